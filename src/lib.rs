@@ -1,0 +1,15 @@
+//! holdfast protects Kubernetes fields that must not change.
+//!
+//! The command line is the product, so the library exports only its entry point.
+
+// No I/O. Each module imports only from those above it.
+mod object;
+
+mod facts;
+
+// I/O.
+
+// Commands.
+mod cli;
+
+pub use cli::run;

@@ -1,0 +1,73 @@
+//! What the engine says about a request, as data that only the edges format.
+
+use std::collections::BTreeMap;
+
+use super::FieldPath;
+
+/// A broken rule. Whether it denies depends on the list of [`Decision`] that holds it.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Violation {
+    /// The name of the FieldPolicy, ValidatingAdmissionPolicy or CRD.
+    pub policy: String,
+    pub field: Option<FieldPath>,
+    pub message: String,
+    /// The old and new value, shortened to one line. `None` if they are secret or beside the point.
+    pub values: Option<String>,
+    pub hint: Option<String>,
+    /// The field's source text may not be shown.
+    pub sensitive: bool,
+}
+
+impl Violation {
+    pub fn new(policy: &str, field: Option<FieldPath>, message: impl Into<String>) -> Self {
+        Self {
+            policy: policy.into(),
+            field,
+            message: message.into(),
+            ..Self::default()
+        }
+    }
+
+    /// The message, values and hint on one line, without the field.
+    pub fn sentence(&self) -> String {
+        let mut sentence = self.message.clone();
+        if let Some(values) = &self.values {
+            sentence.extend([" (", values, ")"]);
+        }
+        if let Some(hint) = &self.hint {
+            sentence.extend(["; hint: ", hint]);
+        }
+        sentence
+    }
+
+    /// The sentence behind its field, so that it stands alone.
+    pub fn line(&self) -> String {
+        match &self.field {
+            Some(field) => format!("{field}: {}", self.sentence()),
+            None => self.sentence(),
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Decision {
+    pub violations: Vec<Violation>,
+    pub warnings: Vec<Violation>,
+    /// Broken rules whose action is `Audit`.
+    pub audited: Vec<Violation>,
+    pub audit_annotations: BTreeMap<String, String>,
+    /// Rules that could not be judged, such as one that asks `authorizer`. Never taken for a pass.
+    pub unjudged: Vec<Violation>,
+    /// The policies whose denials an exemption turned into warnings.
+    pub exemptions: Vec<String>,
+    /// Turns the given object into the admitted one.
+    pub patch: json_patch::Patch,
+    /// Some rule or schema applied to the request.
+    pub covered: bool,
+}
+
+impl Decision {
+    pub fn allowed(&self) -> bool {
+        self.violations.is_empty() && self.unjudged.is_empty()
+    }
+}

@@ -1,0 +1,17 @@
+//! The words that every other module shares: objects, paths, requests and decisions.
+
+mod decision;
+mod identity;
+mod json;
+mod path;
+mod problem;
+mod request;
+mod selector;
+
+pub use decision::{Decision, Violation};
+pub use identity::{Gvk, Identity};
+pub use json::{Object, same};
+pub use path::{FieldPath, Step};
+pub use problem::Problem;
+pub use request::{Operation, Request, User};
+pub use selector::{Operator, Requirement, Selector};
