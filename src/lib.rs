@@ -6,8 +6,10 @@
 mod object;
 
 mod facts;
+mod pki;
 
 // I/O.
+mod cluster;
 
 // Commands.
 mod cli;

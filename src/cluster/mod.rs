@@ -1,0 +1,22 @@
+//! Talking to an API server.
+
+mod api;
+mod apply;
+mod args;
+mod lease;
+mod owner;
+
+pub use api::{Api, Error, Kind, kinds};
+pub use apply::{Outcome, ensure, holds};
+pub use args::ClusterArgs;
+pub use lease::Lease;
+pub use owner::{OWNER_LABEL, Owner};
+
+/// Runs a command that needs the network. Offline commands never pay for a runtime.
+pub fn block_on<T>(command: impl Future<Output = anyhow::Result<T>>) -> anyhow::Result<T> {
+    let runtime = tokio::runtime::Runtime::new()?;
+    let result = runtime.block_on(command);
+    // A name lookup that hangs must not hold up the exit.
+    runtime.shutdown_background();
+    result
+}

@@ -1,0 +1,5 @@
+//! Tests against a real kube-apiserver. `make test` finds the programs that they need.
+
+mod support;
+
+mod harness;
