@@ -5,10 +5,13 @@
 // No I/O. Each module imports only from those above it.
 mod object;
 
+mod manifest;
+
 mod facts;
 mod pki;
 
 // I/O.
+mod source;
 mod cluster;
 
 // Commands.

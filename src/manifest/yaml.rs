@@ -1,0 +1,340 @@
+//! One document's events to JSON, with aliases and merge keys as go-yaml treats them.
+
+use std::collections::{HashMap, HashSet};
+
+use granit_parser::{ErrorKind, Event, Marker, Parser, ScalarStyle, ScanError, StrInput};
+use serde_json::map::Entry;
+use serde_json::{Map, Value};
+
+use super::Fault;
+use super::chunk::Chunk;
+use super::remark::{self, Remark};
+use super::scalar::Scalar;
+use crate::object::{FieldPath, Step};
+
+/// Bounds every later recursion over the value. The deepest CRDs in use have about 40 levels.
+pub const MAX_DEPTH: usize = 128;
+
+/// A long text counts as one copied value for each of this many bytes.
+const BYTES_PER_VALUE: usize = 64;
+
+pub struct Tree {
+    pub value: Value,
+    pub line: usize,
+    /// Where each of a List's `items` starts.
+    pub item_lines: Vec<usize>,
+    pub remarks: Vec<Remark>,
+}
+
+pub fn parse(file: &str, chunk: &Chunk, spare_copies: usize) -> Result<Tree, Fault> {
+    Builder {
+        events: chunk.events(file),
+        chunk,
+        anchors: HashMap::new(),
+        copies_left: chunk.bytes.len() + spare_copies,
+        item_lines: Vec::new(),
+        remarks: Vec::new(),
+    }
+    .document()
+}
+
+pub fn is_merge_key(event: &Event) -> bool {
+    matches!(event, Event::Scalar(text, ScalarStyle::Plain, ..) if text == "<<")
+}
+
+struct Anchored {
+    value: Value,
+    size: usize,
+    height: usize,
+}
+
+struct Builder<'a> {
+    events: Parser<'a, StrInput<'a>>,
+    chunk: &'a Chunk,
+    anchors: HashMap<usize, Anchored>,
+    copies_left: usize,
+    item_lines: Vec<usize>,
+    remarks: Vec<Remark>,
+}
+
+impl<'a> Builder<'a> {
+    fn document(mut self) -> Result<Tree, Fault> {
+        let (value, start) = loop {
+            match self.next()? {
+                (Event::StreamStart | Event::DocumentStart(..), _) => {}
+                (Event::StreamEnd, at) => break (Value::Null, at),
+                (event, at) => {
+                    let value = self.node(event, at, "", 0)?;
+                    self.next()?;
+                    self.remark_on_dropped_rest();
+                    break (value, at);
+                }
+            }
+        };
+        Ok(Tree {
+            value,
+            line: self.chunk.line_of(&start),
+            item_lines: self.item_lines,
+            remarks: self.remarks,
+        })
+    }
+
+    fn remark_on_dropped_rest(&mut self) {
+        let at = match self.events.next_event() {
+            None | Some(Ok((Event::StreamEnd, _))) => return,
+            Some(Ok((_, span))) => span.start,
+            Some(Err(error)) => *error.marker(),
+        };
+        let message = "kubectl silently drops everything from here to the next `---`; start each \
+                       document with `---` on a line of its own, ended by a line feed";
+        self.remark(at, message, false);
+    }
+
+    fn next(&mut self) -> Result<(Event<'a>, Marker), Fault> {
+        match self.events.next_event() {
+            Some(Ok((event, span))) => Ok((event, span.start)),
+            Some(Err(error)) => Err(self.fault(*error.marker(), explain(&error))),
+            None => Err(Fault::new(self.chunk.line, "the document ends early")),
+        }
+    }
+
+    fn node(
+        &mut self,
+        event: Event<'a>,
+        at: Marker,
+        key: &str,
+        depth: usize,
+    ) -> Result<Value, Fault> {
+        if depth > MAX_DEPTH {
+            return Err(self.fault(at, too_deep()));
+        }
+        let (value, anchor) = match event {
+            Event::Scalar(text, style, anchor, tag) => {
+                let scalar = Scalar::new(text, style, tag.as_deref());
+                let scalar = scalar.map_err(|why| self.fault(at, why))?;
+                if let Some((message, only_if_denied)) = remark::on_value(key, &scalar) {
+                    self.remark(at, message, only_if_denied);
+                }
+                let value = scalar.into_value().map_err(|why| self.fault(at, why))?;
+                (value, anchor)
+            }
+            Event::SequenceStart(_, anchor, _) => (self.sequence(key, depth)?, anchor),
+            Event::MappingStart(_, anchor, _) => (self.mapping(depth)?, anchor),
+            Event::Alias(anchor) => return self.alias(anchor, at, depth),
+            _ => return Err(self.fault(at, "expected a value")),
+        };
+        self.remember(anchor, &value, at)?;
+        Ok(value)
+    }
+
+    fn sequence(&mut self, key: &str, depth: usize) -> Result<Value, Fault> {
+        let holds_list_items = depth == 1 && key == "items";
+        if holds_list_items {
+            self.item_lines.clear();
+        }
+        let mut items = Vec::new();
+        loop {
+            let (event, at) = self.next()?;
+            if matches!(event, Event::SequenceEnd) {
+                return Ok(Value::Array(items));
+            }
+            if holds_list_items {
+                self.item_lines.push(self.chunk.line_of(&at));
+            }
+            let (index, earlier) = (items.len(), self.remarks.len());
+            items.push(self.node(event, at, "", depth + 1)?);
+            for remark in &mut self.remarks[earlier..] {
+                remark.field.0.insert(0, Step::Index(index));
+            }
+        }
+    }
+
+    fn mapping(&mut self, depth: usize) -> Result<Value, Fault> {
+        let mut map = Map::new();
+        // Overriding these is what a merge is for.
+        let mut merged = HashSet::new();
+        loop {
+            let (event, at) = self.next()?;
+            if matches!(event, Event::MappingEnd) {
+                return Ok(Value::Object(map));
+            }
+            if is_merge_key(&event) {
+                self.merge(&mut map, &mut merged, at, depth)?;
+                continue;
+            }
+            let earlier = self.remarks.len();
+            let key = self.key(event, at, depth)?;
+            let (event, value_at) = self.next()?;
+            let value = self.node(event, value_at, &key, depth + 1)?;
+            for remark in &mut self.remarks[earlier..] {
+                remark.nest_under(&key);
+            }
+            match map.entry(key) {
+                Entry::Vacant(entry) => {
+                    entry.insert(value);
+                }
+                Entry::Occupied(mut entry) => {
+                    entry.insert(value);
+                    if !merged.remove(entry.key()) {
+                        self.remark_on_key(entry.key(), at, given_twice(entry.key(), depth));
+                    }
+                }
+            }
+        }
+    }
+
+    fn key(&mut self, event: Event<'a>, at: Marker, depth: usize) -> Result<String, Fault> {
+        let not_text = "a key must be text; if this is a template's `{{ }}`, render it first";
+        let Event::Scalar(text, style, anchor, tag) = event else {
+            return match self.node(event, at, "", depth + 1)? {
+                Value::String(key) => Ok(key),
+                key @ (Value::Bool(_) | Value::Number(_)) => Ok(key.to_string()),
+                _ => Err(self.fault(at, not_text)),
+            };
+        };
+        let scalar = Scalar::new(text, style, tag.as_deref()).map_err(|why| self.fault(at, why))?;
+        let written = scalar.typed.map(|_| scalar.text.clone());
+        if anchor != 0 {
+            let value = scalar.clone().into_value();
+            self.remember(anchor, &value.map_err(|why| self.fault(at, why))?, at)?;
+        }
+        let key = scalar.into_key().map_err(|why| self.fault(at, why))?;
+        if let Some(written) = written.filter(|written| *written != key) {
+            let message =
+                format!("kubectl silently turns the key {written} into {key:?}; quote it");
+            self.remark(at, message, false);
+        }
+        Ok(key)
+    }
+
+    /// go-yaml merges where `<<` stands, so it overrides the keys above it, unlike YAML's own rule.
+    fn merge(
+        &mut self,
+        map: &mut Map<String, Value>,
+        merged: &mut HashSet<String>,
+        at: Marker,
+        depth: usize,
+    ) -> Result<(), Fault> {
+        let (event, value_at) = self.next()?;
+        let sources = match self.node(event, value_at, "", depth + 1)? {
+            Value::Array(sources) => sources,
+            source => vec![source],
+        };
+        let mut incoming = Map::new();
+        for source in sources.into_iter().rev() {
+            let Value::Object(source) = source else {
+                return Err(self.fault(at, "`<<` takes a map or a list of maps"));
+            };
+            incoming.extend(source);
+        }
+        for (key, value) in incoming {
+            if map.get(&key).is_some_and(|own| *own != value) {
+                let message = "in kubectl this `<<` overrides the value above it; put `<<` first";
+                self.remark_on_key(&key, at, message);
+            }
+            merged.insert(key.clone());
+            map.insert(key, value);
+        }
+        Ok(())
+    }
+
+    fn remember(&mut self, anchor: usize, value: &Value, at: Marker) -> Result<(), Fault> {
+        if anchor != 0 {
+            let (size, height) = measure(value);
+            self.spend(size, at)?;
+            let value = value.clone();
+            self.anchors.insert(
+                anchor,
+                Anchored {
+                    value,
+                    size,
+                    height,
+                },
+            );
+        }
+        Ok(())
+    }
+
+    fn alias(&mut self, anchor: usize, at: Marker, depth: usize) -> Result<Value, Fault> {
+        let Some(&Anchored { size, height, .. }) = self.anchors.get(&anchor) else {
+            return Err(self.fault(at, "the alias stands inside its own anchor"));
+        };
+        if depth + height > MAX_DEPTH {
+            return Err(self.fault(at, too_deep()));
+        }
+        self.spend(size, at)?;
+        Ok(self.anchors[&anchor].value.clone())
+    }
+
+    fn spend(&mut self, copies: usize, at: Marker) -> Result<(), Fault> {
+        let left = self.copies_left.checked_sub(copies);
+        let message = "aliases expand past the limit; write the repeated parts out";
+        self.copies_left = left.ok_or_else(|| self.fault(at, message))?;
+        Ok(())
+    }
+
+    fn remark(&mut self, at: Marker, message: impl Into<String>, only_if_denied: bool) {
+        self.remarks.push(Remark {
+            field: FieldPath::default(),
+            line: self.chunk.line_of(&at),
+            column: self.chunk.column_of(&at),
+            message: message.into(),
+            only_if_denied,
+        });
+    }
+
+    fn remark_on_key(&mut self, key: &str, at: Marker, message: &str) {
+        self.remark(at, message, false);
+        if let Some(remark) = self.remarks.last_mut() {
+            remark.nest_under(key);
+        }
+    }
+
+    fn fault(&self, at: Marker, message: impl Into<String>) -> Fault {
+        Fault::new(self.chunk.line_of(&at), message)
+    }
+}
+
+fn given_twice(key: &str, depth: usize) -> &'static str {
+    if depth == 0 && matches!(key, "apiVersion" | "kind" | "metadata") {
+        "duplicate key: kubectl silently keeps only the last; is a `---` missing above?"
+    } else {
+        "duplicate key: kubectl silently keeps only the last"
+    }
+}
+
+fn too_deep() -> String {
+    format!("nested deeper than the limit of {MAX_DEPTH} levels")
+}
+
+/// The number of values in a value, and its levels.
+fn measure(value: &Value) -> (usize, usize) {
+    let add = |(size, height): (usize, usize), (key, child): (&str, &Value)| {
+        let (child_size, child_height) = measure(child);
+        let size = size + child_size + key.len() / BYTES_PER_VALUE;
+        (size, height.max(child_height + 1))
+    };
+    match value {
+        Value::String(text) => (1 + text.len() / BYTES_PER_VALUE, 0),
+        Value::Array(items) => items.iter().map(|item| ("", item)).fold((1, 0), add),
+        Value::Object(map) => map.iter().map(|(k, v)| (k.as_str(), v)).fold((1, 0), add),
+        _ => (1, 0),
+    }
+}
+
+fn explain(error: &ScanError) -> String {
+    let cause = match error.kind() {
+        ErrorKind::RecursionLimitExceeded => return too_deep(),
+        ErrorKind::UnknownAnchor => "unknown anchor; an anchor ends with its document",
+        ErrorKind::DirectiveDisallowed => "kubectl can't read directives such as %YAML",
+        ErrorKind::TabNotAllowed
+        | ErrorKind::TabInIndentation
+        | ErrorKind::TabInBlockIndentation => "a tab can't indent; use spaces",
+        // The parser's own message would quote the character.
+        ErrorKind::UnexpectedCharacter { .. } => {
+            "a control character, or one that can't start an unquoted value"
+        }
+        _ => &error.info(),
+    };
+    format!("invalid YAML: {cause}")
+}
