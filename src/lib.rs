@@ -7,6 +7,8 @@ mod object;
 
 mod manifest;
 
+mod schema;
+
 mod facts;
 mod pki;
 

@@ -1,0 +1,73 @@
+//! Edits of untrusted JSON. Where a parent is not an object they do nothing.
+
+use serde_json::{Map, Value};
+
+pub trait Edit {
+    fn set(&mut self, key: &str, value: impl Into<Value>);
+    /// Sets the key unless it is there.
+    fn fill(&mut self, key: &str, value: impl Into<Value>);
+    /// Makes the key what it is in `source`, which may mean absent.
+    fn copy(&mut self, key: &str, source: &Value);
+    fn unset(&mut self, key: &str) -> Option<Value>;
+    /// Edits the key's value, which starts as an empty object if it is absent.
+    fn within(&mut self, key: &str, edit: impl FnOnce(&mut Value));
+    fn items_mut(&mut self, key: &str) -> impl Iterator<Item = &mut Value>;
+}
+
+impl Edit for Value {
+    fn set(&mut self, key: &str, value: impl Into<Value>) {
+        if let Some(fields) = self.as_object_mut() {
+            fields.insert(key.into(), value.into());
+        }
+    }
+
+    fn fill(&mut self, key: &str, value: impl Into<Value>) {
+        if self.get(key).is_none() {
+            self.set(key, value);
+        }
+    }
+
+    fn copy(&mut self, key: &str, source: &Value) {
+        match source.get(key) {
+            Some(value) => self.set(key, value.clone()),
+            None => drop(self.unset(key)),
+        }
+    }
+
+    fn unset(&mut self, key: &str) -> Option<Value> {
+        self.as_object_mut()?.remove(key)
+    }
+
+    fn within(&mut self, key: &str, edit: impl FnOnce(&mut Value)) {
+        self.fill(key, Map::new());
+        if let Some(value) = self.get_mut(key) {
+            edit(value);
+        }
+    }
+
+    fn items_mut(&mut self, key: &str) -> impl Iterator<Item = &mut Value> {
+        let items = self.get_mut(key).and_then(Value::as_array_mut);
+        items.into_iter().flatten()
+    }
+}
+
+/// Reads as Go does: what is absent or of another type is empty.
+pub trait Read {
+    fn text(&self) -> &str;
+    fn items(&self) -> &[Value];
+    fn entries(&self) -> impl Iterator<Item = (&String, &Value)>;
+}
+
+impl Read for Value {
+    fn text(&self) -> &str {
+        self.as_str().unwrap_or_default()
+    }
+
+    fn items(&self) -> &[Value] {
+        self.as_array().map_or(&[], Vec::as_slice)
+    }
+
+    fn entries(&self) -> impl Iterator<Item = (&String, &Value)> {
+        self.as_object().into_iter().flatten()
+    }
+}

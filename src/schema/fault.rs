@@ -1,0 +1,238 @@
+//! The API server's field errors, in its wording.
+
+use std::collections::HashSet;
+
+use serde_json::Value;
+
+use crate::object::{Decision, FieldPath, Gvk, Step, Violation};
+
+/// Longer values are cut short in messages.
+const LONGEST_VALUE: usize = 300;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reason {
+    /// The request was refused before validation.
+    Malformed,
+    Required,
+    Forbidden,
+    Invalid,
+    WrongType,
+    Unsupported,
+    Duplicate,
+    TooLong,
+    TooMany,
+}
+
+impl Reason {
+    /// After such a fault the server runs no CEL rule, as its types or cost bounds may not hold.
+    pub fn blocks_rules(self) -> bool {
+        use Reason::{Required, TooLong, TooMany, Unsupported, WrongType};
+        matches!(self, Required | WrongType | Unsupported | TooLong | TooMany)
+    }
+
+    fn label(self) -> &'static str {
+        match self {
+            Self::Malformed => "",
+            Self::Required => "Required value",
+            Self::Forbidden => "Forbidden",
+            Self::Invalid | Self::WrongType => "Invalid value",
+            Self::Unsupported => "Unsupported value",
+            Self::Duplicate => "Duplicate value",
+            Self::TooLong => "Too long",
+            Self::TooMany => "Too many",
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Effect {
+    Deny,
+    Warn,
+    /// No verdict could be reached.
+    Unjudged,
+}
+
+#[derive(Debug)]
+pub struct Fault {
+    pub reason: Reason,
+    pub effect: Effect,
+    pub path: FieldPath,
+    value: String,
+    pub detail: String,
+    hint: Option<String>,
+    /// Set if `detail` may quote values: the field that holds them, and a detail that doesn't.
+    discreet: Option<(FieldPath, String)>,
+}
+
+impl Fault {
+    pub fn new(reason: Reason, path: impl Into<FieldPath>, detail: impl Into<String>) -> Self {
+        Self {
+            reason,
+            effect: Effect::Deny,
+            path: path.into(),
+            value: String::new(),
+            detail: detail.into(),
+            hint: None,
+            discreet: None,
+        }
+    }
+
+    pub fn required(path: impl Into<FieldPath>, detail: &str) -> Self {
+        Self::new(Reason::Required, path, detail)
+    }
+
+    pub fn invalid(path: impl Into<FieldPath>, value: &Value, detail: impl Into<String>) -> Self {
+        Self::new(Reason::Invalid, path, detail).of(value)
+    }
+
+    /// `known` are the fields that it may be a misspelling of.
+    pub fn unknown_field<'a>(path: FieldPath, known: impl Iterator<Item = &'a str>) -> Self {
+        let hint = match path.0.last() {
+            Some(Step::Field(name)) => nearest(name, known),
+            _ => None,
+        };
+        let detail = format!("unknown field {}", Value::from(path.to_string()));
+        Self::new(Reason::Malformed, path, detail)
+            .hint(hint.map(|name| format!("did you mean \"{name}\"?")))
+    }
+
+    /// What kubectl says of a kind or version that the server doesn't serve.
+    pub fn no_such_kind(kind: &Gvk) -> Self {
+        let (name, version) = (&kind.kind, kind.api_version());
+        let detail = format!("no matches for kind {name:?} in version {version:?}");
+        Self::new(
+            Reason::Malformed,
+            FieldPath::of_fields(&["apiVersion"]),
+            detail,
+        )
+    }
+
+    pub fn of(mut self, value: &Value) -> Self {
+        self.value = show(value);
+        self
+    }
+
+    pub fn hint(mut self, hint: Option<String>) -> Self {
+        self.hint = hint;
+        self
+    }
+
+    pub fn effect(mut self, effect: Effect) -> Self {
+        self.effect = effect;
+        self
+    }
+
+    /// The detail to give instead if anything in `source` is sensitive.
+    pub fn discreetly(mut self, source: impl Into<FieldPath>, detail: impl Into<String>) -> Self {
+        self.discreet = Some((source.into(), detail.into()));
+        self
+    }
+
+    fn into_violation(self, owner: &str, sensitive: &[FieldPath]) -> Violation {
+        let is_sensitive = |path| sensitive.iter().any(|other| overlap(path, other));
+        let hidden = !self.path.0.is_empty() && is_sensitive(&self.path);
+        let value = if hidden { "" } else { &self.value };
+        let detail = match &self.discreet {
+            Some((source, detail)) if is_sensitive(source) => detail,
+            _ => &self.detail,
+        };
+        let mut parts = vec![self.reason.label(), value, detail];
+        parts.retain(|part| !part.is_empty());
+        let message = parts.join(": ");
+        let field = Some(self.path).filter(|path| !path.0.is_empty());
+        Violation {
+            hint: self.hint,
+            sensitive: hidden,
+            ..Violation::new(owner, field, message)
+        }
+    }
+}
+
+/// Files each fault under its effect, once.
+pub fn report(
+    owner: &str,
+    faults: Vec<Fault>,
+    sensitive: &dyn Fn() -> Vec<FieldPath>,
+    decision: &mut Decision,
+) {
+    if faults.is_empty() {
+        return;
+    }
+    let (sensitive, mut seen) = (sensitive(), HashSet::new());
+    for fault in faults {
+        let list = match fault.effect {
+            Effect::Deny => &mut decision.violations,
+            Effect::Warn => &mut decision.warnings,
+            Effect::Unjudged => &mut decision.unjudged,
+        };
+        let violation = fault.into_violation(owner, &sensitive);
+        if seen.insert(violation.line()) {
+            list.push(violation);
+        }
+    }
+}
+
+/// One path lies within the other. The server spells a map's key both as a field and as a key.
+fn overlap(a: &FieldPath, b: &FieldPath) -> bool {
+    a.0.iter().zip(&b.0).all(|steps| match steps {
+        (Step::Field(a) | Step::Key(a), Step::Field(b) | Step::Key(b)) => a == b,
+        (a, b) => a == b,
+    })
+}
+
+fn nearest<'a>(name: &str, known: impl Iterator<Item = &'a str>) -> Option<&'a str> {
+    let allowed = (name.len() / 3).min(2);
+    known
+        .filter(|other| other.len().abs_diff(name.len()) <= allowed)
+        .map(|other| {
+            let distance = strsim::osa_distance(&name.to_lowercase(), &other.to_lowercase());
+            (distance, other)
+        })
+        .filter(|(distance, _)| *distance <= allowed)
+        .min()
+        .map(|(_, other)| other)
+}
+
+/// A value as the server prints it.
+pub fn show(value: &Value) -> String {
+    let mut text = match value.as_f64() {
+        Some(number) if !value.is_i64() => show_float(number),
+        _ => value.to_string(),
+    };
+    if text.len() > LONGEST_VALUE {
+        text.truncate(text.floor_char_boundary(LONGEST_VALUE));
+        text.push_str("...");
+    }
+    text
+}
+
+/// Go's `%v`.
+pub fn show_float(number: f64) -> String {
+    let scientific = format!("{number:e}");
+    let parts = scientific.split_once('e');
+    match parts.and_then(|(digits, exponent)| Some((digits, exponent.parse::<i32>().ok()?))) {
+        Some((digits, exponent)) if !(-4..6).contains(&exponent) => {
+            format!("{digits}e{exponent:+03}")
+        }
+        _ => number.to_string(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn floats_print_as_in_go() {
+        assert_eq!(show_float(0.5), "0.5");
+        assert_eq!(show_float(12_345_678.5), "1.23456785e+07");
+        assert_eq!(show_float(1e-7), "1e-07");
+    }
+
+    #[test]
+    fn a_misspelling_gets_the_nearest_name() {
+        let known = || ["labels", "name"].into_iter();
+        assert_eq!(nearest("lables", known()), Some("labels"));
+        assert_eq!(nearest("tables2", known()), None);
+    }
+}
