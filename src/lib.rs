@@ -5,6 +5,8 @@
 // No I/O. Each module imports only from those above it.
 mod object;
 
+mod cel;
+
 mod manifest;
 
 mod schema;

@@ -7,6 +7,7 @@ mod json;
 pub mod names;
 mod path;
 mod problem;
+mod quantity;
 mod request;
 mod selector;
 
@@ -15,5 +16,6 @@ pub use identity::{Gvk, Identity};
 pub use json::{Object, same};
 pub use path::{FieldPath, Step};
 pub use problem::Problem;
+pub use quantity::Quantity;
 pub use request::{Operation, Request, User};
 pub use selector::{Operator, Requirement, Selector};

@@ -1,0 +1,81 @@
+//! The names that an expression may use.
+
+use std::sync::Arc;
+
+use super::{CompileError, Program, Type, check, syntax};
+
+#[derive(Clone, Debug, Default)]
+pub struct Env {
+    pub(super) variables: Vec<(Arc<str>, Type)>,
+    pub(super) definitions: Vec<Definition>,
+}
+
+/// An expression that later ones read as `variables.NAME`.
+#[derive(Clone, Debug)]
+pub(super) struct Definition {
+    pub name: String,
+    pub result: Type,
+    pub height: usize,
+}
+
+impl Env {
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Values are given to [`Program::eval`] in the order of these calls.
+    pub fn variable(mut self, name: &str, declared: Type) -> Self {
+        self.variables.push((name.into(), declared));
+        self
+    }
+
+    /// Declares `variables.NAME`. Programs are given to [`super::Scope`] in the order of these calls.
+    pub fn define(&mut self, name: &str, program: &Program) {
+        self.definitions.push(Definition {
+            name: name.into(),
+            result: declarable(program.result_type()),
+            height: program.height,
+        });
+    }
+
+    pub fn compile(&self, source: &str) -> Result<Program, CompileError> {
+        let parsed = syntax::parse(source)?;
+        let checked = check::check(self, &parsed).map_err(|refusal| {
+            CompileError::at(
+                source,
+                syntax::offset_of(source, refusal.at),
+                refusal.message,
+            )
+        })?;
+        Ok(Program {
+            source: source.into(),
+            variables: self.variables.iter().map(|it| it.0.clone()).collect(),
+            root: checked.node,
+            result: checked.ty,
+            height: checked.height,
+        })
+    }
+
+    /// Also refuses any other type of result, even `dyn`, as the server does.
+    pub fn compile_to(&self, source: &str, wanted: &Type) -> Result<Program, CompileError> {
+        let program = self.compile(source)?;
+        match program.result_type() {
+            result if result == wanted => Ok(program),
+            result => Err(CompileError::at(
+                source,
+                0,
+                format!("must evaluate to {wanted} but got {result}"),
+            )),
+        }
+    }
+}
+
+/// The server remembers only plain types for a policy's variables.
+fn declarable(result: &Type) -> Type {
+    match result {
+        Type::List(list) => Type::list(declarable(&list.item)),
+        Type::Map(entry) => Type::map_from(declarable(&entry[0]), declarable(&entry[1])),
+        Type::Object(_) | Type::Optional(_) | Type::Opaque(_) | Type::Meta(_) => Type::Dyn,
+        plain => plain.clone(),
+    }
+}

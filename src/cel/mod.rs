@@ -1,0 +1,30 @@
+//! CEL as kube-apiserver 1.34 has it.
+//!
+//! The `cel` crate parses. Type checking, evaluation, costs and functions are done here, because
+//! they have to agree with the server's.
+
+mod budget;
+mod check;
+mod env;
+mod error;
+mod escape;
+mod eval;
+pub mod go;
+mod library;
+mod program;
+mod reads;
+mod syntax;
+mod tree;
+mod types;
+mod value;
+
+#[cfg(test)]
+mod tests;
+
+pub use budget::Budget;
+pub use env::Env;
+pub use error::{CompileError, ErrorKind, EvalError};
+pub use escape::{is_identifier, quote};
+pub use program::{Program, Scope};
+pub use types::{Opaque, Type};
+pub use value::Value;
