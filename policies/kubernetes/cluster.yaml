@@ -1,0 +1,92 @@
+apiVersion: holdfast.dev/v1alpha1
+kind: FieldPolicy
+metadata:
+  name: kubernetes-rolebindings
+spec:
+  match: {group: rbac.authorization.k8s.io, kind: RoleBinding, resource: rolebindings}
+  checkOnly: true
+  fields:
+    - path: roleRef
+      change: Never
+      hint: give the RoleBinding a new name, or recreate it
+---
+apiVersion: holdfast.dev/v1alpha1
+kind: FieldPolicy
+metadata:
+  name: kubernetes-clusterrolebindings
+spec:
+  match: {group: rbac.authorization.k8s.io, kind: ClusterRoleBinding, resource: clusterrolebindings}
+  checkOnly: true
+  fields:
+    - path: roleRef
+      change: Never
+      hint: give the ClusterRoleBinding a new name, or recreate it
+---
+apiVersion: holdfast.dev/v1alpha1
+kind: FieldPolicy
+metadata:
+  name: kubernetes-priorityclasses
+spec:
+  match: {group: scheduling.k8s.io, kind: PriorityClass, resource: priorityclasses}
+  checkOnly: true
+  fields:
+    - {path: value, change: Never}
+    - {path: preemptionPolicy, change: Never}
+---
+apiVersion: holdfast.dev/v1alpha1
+kind: FieldPolicy
+metadata:
+  name: kubernetes-runtimeclasses
+spec:
+  match: {group: node.k8s.io, kind: RuntimeClass, resource: runtimeclasses}
+  checkOnly: true
+  fields:
+    - {path: handler, change: Never}
+---
+apiVersion: holdfast.dev/v1alpha1
+kind: FieldPolicy
+metadata:
+  name: kubernetes-resourcequotas
+spec:
+  match: {kind: ResourceQuota, resource: resourcequotas}
+  checkOnly: true
+  fields:
+    - path: spec.scopes
+      changeRule: self != null && oldSelf != null && self.all(it, it in oldSelf) && oldSelf.all(it, it in self)
+      message: scopes is immutable
+---
+apiVersion: holdfast.dev/v1alpha1
+kind: FieldPolicy
+metadata:
+  name: kubernetes-nodes
+spec:
+  match: {kind: Node, resource: nodes}
+  checkOnly: true
+  fields:
+    - {path: spec.podCIDR, change: SetOnce}
+    - {path: spec.podCIDRs, change: SetOnce}
+    - {path: spec.providerID, change: SetOnce}
+    - {path: spec.externalID, change: Never}
+---
+apiVersion: holdfast.dev/v1alpha1
+kind: FieldPolicy
+metadata:
+  name: kubernetes-customresourcedefinitions
+spec:
+  match: {group: apiextensions.k8s.io, kind: CustomResourceDefinition, resource: customresourcedefinitions}
+  checkOnly: true
+  fields:
+    - {path: spec.scope, change: Never}
+    - {path: spec.names.kind, change: Never}
+    # Without the cluster's own list, only the storage version is sure to be on it.
+    - path: spec.versions
+      changeRule: >-
+        self != null && oldSelf.all(old, self.exists(new, new.name == old.name)
+          || old.storage != true && !(old.name in oldObject.status.?storedVersions.orValue([])))
+      messageExpression: '"a version in status.storedVersions must stay in spec.versions"'
+      hint: "set `served: false`, migrate the stored objects, take the version out of the status, then remove it"
+    - path: spec.versions
+      when: "!has(oldObject.status.storedVersions)"
+      changeRule: self == null || oldSelf.all(old, old.storage == true || self.exists(new, new.name == old.name))
+      action: Warn
+      messageExpression: '"a version can be removed only if it is not in status.storedVersions"'

@@ -1,0 +1,65 @@
+apiVersion: holdfast.dev/v1alpha1
+kind: FieldPolicy
+metadata:
+  name: kubernetes-pods
+spec:
+  match: {kind: Pod, resource: pods}
+  checkOnly: true
+  fields:
+    - path: spec
+      change: Never
+      except:
+        - spec.containers[*].image
+        - spec.initContainers[*].image
+        # The entries below judge these.
+        - spec.activeDeadlineSeconds
+        - spec.affinity.nodeAffinity
+        - spec.nodeSelector
+        - spec.schedulingGates
+        - spec.serviceAccount
+        - spec.serviceAccountName
+        - spec.terminationGracePeriodSeconds
+        - spec.tolerations
+      hint: recreate the Pod
+    - path: spec.activeDeadlineSeconds
+      changeRule: self != null && (oldSelf == null || self < oldSelf)
+      message: activeDeadlineSeconds may only be set or lowered
+    - path: spec.terminationGracePeriodSeconds
+      changeRule: oldSelf < 0 && self == 1
+      message: terminationGracePeriodSeconds is immutable
+    # A cluster gives a Pod that names no account the one called default.
+    - path: spec.serviceAccountName
+      changeRule: oldSelf == null && self == "default"
+      message: serviceAccountName is immutable
+    - path: spec.tolerations
+      changeRule: >-
+        oldSelf.all(old, self.exists(new,
+          ["key", "operator", "value", "effect"].all(part, new[?part].orValue("") == old[?part].orValue(""))))
+      message: existing toleration can not be modified except its tolerationSeconds
+    - path: spec.schedulingGates
+      changeRule: self == null || oldSelf != null && self.all(gate, gate in oldSelf)
+      message: scheduling gates may only be removed
+    - path: spec.nodeSelector
+      change: Never
+      when: "!has(oldObject.spec.schedulingGates)"
+    - path: spec.affinity.nodeAffinity
+      change: Never
+      when: "!has(oldObject.spec.schedulingGates)"
+    # A Pod that waits at a gate may be narrowed to fewer nodes.
+    - path: spec.nodeSelector
+      change: AppendOnly
+      when: has(oldObject.spec.schedulingGates)
+    - path: spec.affinity.nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution.nodeSelectorTerms
+      when: has(oldObject.spec.schedulingGates)
+      changeRule: >-
+        oldSelf == null || self != null && size(self) == size(oldSelf) && oldSelf.all(index, term,
+          ["matchExpressions", "matchFields"].all(part, !(part in term) || part in self[index]
+            && size(self[index][part]) >= size(term[part])
+            && term[part].all(place, requirement, self[index][part][place] == requirement)))
+      message: requirements may only be added, each to the end of an existing term
+    - path: metadata.annotations
+      changeRule: >-
+        [self, oldSelf].all(side, side == null || side.all(key,
+          !key.startsWith("container.apparmor.security.beta.kubernetes.io/")
+            || self != null && oldSelf != null && key in self && key in oldSelf && self[key] == oldSelf[key]))
+      messageExpression: '"AppArmor annotations are immutable"'
