@@ -1,10 +1,8 @@
 //! The words that every other module shares: objects, paths, requests and decisions.
 
 mod decision;
-pub mod formats;
 mod identity;
 mod json;
-pub mod names;
 mod path;
 mod problem;
 mod quantity;

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use serde_json::Value;
 
+use crate::cel::go;
 use crate::object::{Decision, FieldPath, Gvk, Step, Violation};
 
 /// Longer values are cut short in messages.
@@ -196,7 +197,7 @@ fn nearest<'a>(name: &str, known: impl Iterator<Item = &'a str>) -> Option<&'a s
 /// A value as the server prints it.
 pub fn show(value: &Value) -> String {
     let mut text = match value.as_f64() {
-        Some(number) if !value.is_i64() => show_float(number),
+        Some(number) if !value.is_i64() => go::number::shortest(number),
         _ => value.to_string(),
     };
     if text.len() > LONGEST_VALUE {
@@ -206,28 +207,9 @@ pub fn show(value: &Value) -> String {
     text
 }
 
-/// Go's `%v`.
-pub fn show_float(number: f64) -> String {
-    let scientific = format!("{number:e}");
-    let parts = scientific.split_once('e');
-    match parts.and_then(|(digits, exponent)| Some((digits, exponent.parse::<i32>().ok()?))) {
-        Some((digits, exponent)) if !(-4..6).contains(&exponent) => {
-            format!("{digits}e{exponent:+03}")
-        }
-        _ => number.to_string(),
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn floats_print_as_in_go() {
-        assert_eq!(show_float(0.5), "0.5");
-        assert_eq!(show_float(12_345_678.5), "1.23456785e+07");
-        assert_eq!(show_float(1e-7), "1e-07");
-    }
 
     #[test]
     fn a_misspelling_gets_the_nearest_name() {

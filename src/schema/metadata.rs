@@ -7,7 +7,8 @@ use serde_json::Value;
 use super::edit::Read;
 use super::fault::{Effect, Fault, Reason};
 use super::place::Place;
-use crate::object::{Gvk, names};
+use crate::cel::go::names;
+use crate::object::Gvk;
 
 pub type NameRule = fn(&str) -> Vec<String>;
 
@@ -32,7 +33,7 @@ pub fn validate(object: &Value, old: Option<&Value>, name_rule: NameRule, faults
 
 /// Checks the metadata of an object inside another, which needs no name.
 pub fn validate_embedded(metadata: &Value, place: &Place, faults: &mut Vec<Fault>) {
-    validate_names(metadata, names::path_segment, place, faults);
+    validate_names(metadata, path_segment, place, faults);
     validate_content(metadata, place, faults);
     if metadata["generation"].as_i64().is_some_and(|n| n < 0) {
         let (place, detail) = (
@@ -74,6 +75,28 @@ fn new_finalizers<'a>(metadata: &'a Value, stored: &'a Value) -> impl Iterator<I
     names(metadata).filter(move |name| !earlier.contains(name))
 }
 
+/// The least that every name must meet: it has to fit into a URL.
+pub fn path_segment(name: &str) -> Vec<String> {
+    if matches!(name, "." | "..") {
+        return vec![format!("may not be '{name}'")];
+    }
+    let found = ['/', '%']
+        .into_iter()
+        .filter(|forbidden| name.contains(*forbidden));
+    found
+        .map(|forbidden| format!("may not contain '{forbidden}'"))
+        .collect()
+}
+
+/// The name that is checked in place of a `generateName`, which may end in a dash or be dots.
+fn completed(prefix: &str) -> String {
+    match prefix.strip_suffix('-') {
+        Some(stem) if !stem.is_empty() => format!("{stem}a"),
+        _ if matches!(prefix, "." | "..") => format!("{prefix}a"),
+        _ => prefix.into(),
+    }
+}
+
 fn complain(place: &Place, text: &str, details: Vec<String>, faults: &mut Vec<Fault>) {
     let invalid = |detail| Fault::invalid(place, &text.into(), detail);
     faults.extend(details.into_iter().map(invalid));
@@ -81,13 +104,10 @@ fn complain(place: &Place, text: &str, details: Vec<String>, faults: &mut Vec<Fa
 
 fn validate_names(metadata: &Value, rule: NameRule, place: &Place, faults: &mut Vec<Fault>) {
     if let Some(prefix) = metadata["generateName"].as_str() {
-        // A prefix of dots is no path segment yet, and becomes one.
-        if !matches!(prefix, "." | "..") {
-            let details = rule(&names::as_prefix(prefix));
-            complain(&place.field("generateName"), prefix, details, faults);
-        }
+        let details = rule(&completed(prefix));
+        complain(&place.field("generateName"), prefix, details, faults);
     }
-    for (key, rule) in [("name", rule), ("namespace", names::dns_label)] {
+    for (key, rule) in [("name", rule), ("namespace", names::dns1123_label)] {
         if let Some(name) = metadata[key].as_str() {
             complain(&place.field(key), name, rule(name), faults);
         }

@@ -6,6 +6,7 @@ use std::collections::HashMap;
 use serde_json::{Map, Value};
 
 use super::shape::Shape;
+use crate::object::Quantity;
 use crate::schema::edit::{Edit, Read};
 
 /// Unions, of which kubectl keeps only the members that the new manifest names.
@@ -48,7 +49,7 @@ fn by_key<'a>(list: &'a Value, key: &str) -> HashMap<String, &'a Value> {
 pub fn keep_spelling(shape: &Shape, stored: &Value, new: &mut Value) {
     match (shape, new) {
         (Shape::Quantity, new) if new != stored => {
-            let amount = |value: &Value| value.text().parse::<u64>().ok();
+            let amount = |value: &Value| Quantity::parse(value.text()).ok();
             if amount(new)
                 .zip(amount(stored))
                 .is_some_and(|(a, b)| a.cmp(&b).is_eq())

@@ -12,6 +12,7 @@ use serde_json::{Map, Value};
 
 use super::shape::{Shape, Struct};
 use super::trace::shape_of;
+use crate::object::Quantity;
 use crate::schema::fault::{Fault, Reason};
 use crate::schema::place::Place;
 
@@ -131,7 +132,10 @@ fn canonical(shape: &Shape, value: &Value) -> Result<Option<Value>, String> {
 }
 
 fn quantity(text: &str) -> Result<Option<Value>, String> {
-    Ok(Some(text.into()))
+    match Quantity::parse(text) {
+        Ok(quantity) => Ok(Some(quantity.canonical().into())),
+        Err(_) => Err("must be a quantity such as 500m or 1Gi".into()),
+    }
 }
 
 fn expected(shape: &Shape) -> &'static str {

@@ -15,10 +15,11 @@ use serde::de::DeserializeOwned;
 
 use super::shape::Shape;
 use super::trace;
-use crate::object::{Gvk, Request, names};
+use crate::cel::go::names;
+use crate::object::{Gvk, Request};
 use crate::schema::KindInfo;
 use crate::schema::fault::Fault;
-use crate::schema::metadata::NameRule;
+use crate::schema::metadata::{NameRule, path_segment};
 
 pub struct Kind {
     pub name: &'static str,
@@ -164,14 +165,14 @@ impl Kind {
 
     pub(super) fn name_rule(&self) -> NameRule {
         match (self.group, self.name) {
-            (_, "Namespace" | "StatefulSet") => names::dns_label,
+            (_, "Namespace" | "StatefulSet") => names::dns1123_label,
             (_, "Service") => names::dns1035_label,
             (_, "CronJob") => |name| subdomain_within(name, 52),
-            (_, "CSIDriver") => |name| names::dns_subdomain(&name.to_lowercase()),
+            (_, "CSIDriver") => |name| names::dns1123_subdomain(&name.to_lowercase()),
             ("", "Event")
             | (_, "APIService" | "CertificateSigningRequest" | "IPAddress")
-            | ("policy" | "rbac.authorization.k8s.io", _) => names::path_segment,
-            _ => names::dns_subdomain,
+            | ("policy" | "rbac.authorization.k8s.io", _) => path_segment,
+            _ => names::dns1123_subdomain,
         }
     }
 
@@ -189,7 +190,7 @@ impl Kind {
 }
 
 fn subdomain_within(name: &str, limit: usize) -> Vec<String> {
-    let mut faults = names::dns_subdomain(name);
+    let mut faults = names::dns1123_subdomain(name);
     if name.len() > limit {
         faults.push(format!("must be no more than {limit} characters"));
     }

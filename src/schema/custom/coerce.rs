@@ -13,8 +13,8 @@ use crate::schema::place::Place;
 static UNDESCRIBED: LazyLock<Node> = LazyLock::new(Node::default);
 
 /// Drops and reports unknown fields. Drops nulls that are neither allowed nor about to be defaulted.
-pub fn prune(root: &Node, object: &mut Value, faults: &mut Vec<Fault>) {
-    prune_value(root, false, object, &Place::Root, faults);
+pub fn prune(node: &Node, value: &mut Value, place: &Place, faults: &mut Vec<Fault>) {
+    prune_value(node, false, value, place, faults);
 }
 
 fn prune_value(

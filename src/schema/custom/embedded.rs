@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::node::Node;
-use crate::object::names;
+use crate::cel::go::names;
 use crate::schema::edit::Read;
 use crate::schema::fault::Fault;
 use crate::schema::metadata;

@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
-use regex::Regex;
 use serde_json::Value;
 
-use crate::object::formats;
+use super::formats;
+use super::rules::Rules;
+use crate::cel::go;
 use crate::schema::edit::Read;
 use crate::schema::place::Place;
 
@@ -43,6 +44,10 @@ pub struct Node {
     pub any_of: Vec<Node>,
     pub one_of: Vec<Node>,
     pub not: Option<Box<Node>>,
+
+    pub rules: Rules,
+    /// This node or one below it has rules.
+    pub has_rules: bool,
 }
 
 pub struct Format {
@@ -52,7 +57,7 @@ pub struct Format {
 
 pub struct Pattern {
     pub source: String,
-    compiled: OnceLock<Result<Regex, String>>,
+    compiled: OnceLock<Result<go::Pattern, String>>,
 }
 
 #[derive(Default)]
@@ -84,9 +89,10 @@ pub enum Additional {
 }
 
 impl Pattern {
-    pub fn regex(&self) -> &Result<Regex, String> {
-        let compile = || Regex::new(&self.source).map_err(|error| error.to_string());
-        self.compiled.get_or_init(compile)
+    pub fn is_match(&self, text: &str) -> Result<bool, String> {
+        let compiled = self.compiled.get_or_init(|| go::Pattern::new(&self.source));
+        (compiled.as_ref().map_err(String::clone)?.is_match(text))
+            .map_err(|error| error.to_string())
     }
 }
 
@@ -116,7 +122,7 @@ impl Node {
             schema[key].as_f64().map(|value| Limit { value, exclusive })
         };
         let (type_name, format) = (schema["type"].text(), schema["format"].text());
-        Self {
+        let mut node = Self {
             type_name: type_name.into(),
             int_or_string: schema["x-kubernetes-int-or-string"] == true,
             nullable: schema["nullable"] == true,
@@ -159,7 +165,16 @@ impl Node {
             any_of: list("anyOf"),
             one_of: list("oneOf"),
             not: boxed("not"),
-        }
+            rules: Rules::new(schema["x-kubernetes-validations"].items()),
+            has_rules: false,
+        };
+        let mut children = node
+            .properties
+            .values()
+            .chain(node.values())
+            .chain(node.items.as_deref());
+        node.has_rules = !node.rules.is_empty() || children.any(|child| child.has_rules);
+        node
     }
 
     /// The schema of a map's values.

@@ -4,7 +4,8 @@ use serde_json::Value;
 
 use super::node::{Limit, Node};
 use super::values::Subject;
-use crate::schema::fault::{Effect, Fault, Reason, show, show_float};
+use crate::cel::go;
+use crate::schema::fault::{Effect, Fault, Reason, show};
 
 /// The largest whole number that JSON carries exactly.
 const LARGEST_EXACT: f64 = 9_007_199_254_740_991.0;
@@ -112,9 +113,9 @@ pub fn string_fault(node: &Node, text: &str, subject: &Subject) -> Option<Fault>
         return Some(subject.invalid(format_args!("should be at least {min} chars long")));
     }
     let pattern = node.pattern.as_ref()?;
-    match pattern.regex() {
-        Ok(regex) if regex.is_match(text) => None,
-        Ok(_) => Some(subject.invalid(format_args!("should match '{}'", pattern.source))),
+    match pattern.is_match(text) {
+        Ok(true) => None,
+        Ok(false) => Some(subject.invalid(format_args!("should match '{}'", pattern.source))),
         Err(error) => {
             let detail = format!(
                 "the CRD's pattern '{}' does not compile: {error}",
@@ -154,7 +155,7 @@ pub fn number_faults(node: &Node, subject: &Subject) -> impl Iterator<Item = Fau
 fn shown_beside(value: &Value, number: f64) -> String {
     match value.is_i64() {
         true => (number as i64).to_string(),
-        false => show_float(number),
+        false => go::number::shortest(number),
     }
 }
 

@@ -11,25 +11,22 @@ use crate::object::FieldPath;
 use crate::schema::fault::{Fault, Reason};
 use crate::schema::place::Place;
 
-pub fn validate(root: &Node, object: &Value, old: Option<&Value>, faults: &mut Vec<Fault>) {
-    let subject = Subject {
-        value: object,
-        old,
-        place: &Place::Root,
-        unsaid: 0,
-    };
-    check(root, &subject, faults);
-}
-
-pub fn validate_status(node: &Node, status: &Value, old: Option<&Value>, faults: &mut Vec<Fault>) {
-    let place = Place::Root.field("status");
+/// Messages are worded from `place`, as the server words those of a write to `/status`.
+pub fn validate(
+    node: &Node,
+    value: &Value,
+    old: Option<&Value>,
+    place: &Place,
+    faults: &mut Vec<Fault>,
+) {
+    let unsaid = place.path().0.len();
     check(
         node,
         &Subject {
-            value: status,
+            value,
             old,
-            place: &place,
-            unsaid: 1,
+            place,
+            unsaid,
         },
         faults,
     );
@@ -40,7 +37,7 @@ pub struct Subject<'a> {
     pub value: &'a Value,
     old: Option<&'a Value>,
     pub place: &'a Place<'a>,
-    /// How many leading steps a message leaves out: a write to `/status` is worded from there.
+    /// How many leading steps a message leaves out.
     unsaid: usize,
 }
 

@@ -3,9 +3,10 @@
 use serde_json::Value;
 
 use super::node::Node;
-use super::{coerce, embedded, lists, scale, values};
+use super::{coerce, embedded, evaluate, lists, scale, values};
+use crate::cel::go::names;
 use crate::manifest::Document;
-use crate::object::{FieldPath, Problem, Request, names};
+use crate::object::{FieldPath, Problem, Request};
 use crate::schema::fault::{Effect, Fault, Reason};
 use crate::schema::place::Place;
 use crate::schema::{builtin, lifecycle, metadata};
@@ -42,7 +43,7 @@ impl Version {
     }
 
     pub fn prune(&self, object: &mut Value, faults: &mut Vec<Fault>) {
-        coerce::prune(&self.root, object, faults);
+        coerce::prune(&self.root, object, &Place::Root, faults);
     }
 
     pub fn decode(&self, object: &mut Value, faults: &mut Vec<Fault>) {
@@ -73,16 +74,16 @@ impl Version {
             return Vec::new();
         };
         let mut faults = metadata::unqualified_finalizers(object, old, Effect::Warn);
-        metadata::validate(object, old, names::dns_subdomain, &mut faults);
+        metadata::validate(object, old, names::dns1123_subdomain, &mut faults);
         if request.subresource == "status" {
             if let Some((node, status)) =
                 self.root.properties.get("status").zip(object.get("status"))
             {
                 let old = old.and_then(|old| old.get("status"));
-                values::validate_status(node, status, old, &mut faults);
+                values::validate(node, status, old, &Place::Root.field("status"), &mut faults);
             }
         } else {
-            values::validate(&self.root, object, old, &mut faults);
+            values::validate(&self.root, object, old, &Place::Root, &mut faults);
             scale::validate_spec(&self.scale, object, &mut faults);
             embedded::validate(&self.root, object, &mut faults);
         }
@@ -94,6 +95,7 @@ impl Version {
         {
             faults.extend(duplicates);
         }
+        evaluate::validate(&self.root, object, old, &mut faults);
         faults
     }
 }

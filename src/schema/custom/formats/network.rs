@@ -1,4 +1,4 @@
-//! Addresses of hosts, mailboxes and pages, as Go's standard library reads them.
+//! Addresses of hosts and mailboxes, as Go's standard library reads them.
 
 use std::net::{IpAddr, Ipv6Addr};
 
@@ -76,48 +76,4 @@ fn email_pattern() -> String {
     let phrase = format!(r#"([ \t]*({atom}|\.|"{quoted}*"))+{comments}"#);
     let mailbox = format!(r"({address}|({phrase})?[ \t]*<{address}>){comments}");
     format!("^({mailbox}|{phrase}:{mailbox};{comments})$")
-}
-
-/// An absolute URL or an absolute path.
-pub fn is_request_uri(text: &str) -> bool {
-    if text.bytes().any(|byte| byte.is_ascii_control()) {
-        return false;
-    }
-    let target = text.split('?').next().unwrap_or_default();
-    let after_scheme = target
-        .split_once(':')
-        .filter(|(scheme, _)| fits!(scheme, "^[A-Za-z][-A-Za-z0-9+.]*$"))
-        .map(|(_, rest)| rest);
-    match after_scheme {
-        None => text == "*" || target.starts_with('/') && has_whole_escapes(target),
-        Some(opaque) if !opaque.starts_with('/') => true,
-        Some(rest) => {
-            let authority = rest.strip_prefix("//").and_then(|r| r.split('/').next());
-            has_whole_escapes(rest) && authority.is_none_or(is_authority)
-        }
-    }
-}
-
-fn has_whole_escapes(text: &str) -> bool {
-    let is_escape = |rest: &str| rest.get(..2).is_some_and(|code| is_hex(code, &[2]));
-    text.split('%').skip(1).all(is_escape)
-}
-
-fn is_authority(authority: &str) -> bool {
-    let (user, host) = authority.rsplit_once('@').unwrap_or(("", authority));
-    fits!(user, "^[-A-Za-z0-9._:~!$&'()*+,;=%@]*$")
-        && match host.strip_prefix('[') {
-            Some(bracketed) => bracketed.rsplit_once(']').is_some_and(|(address, port)| {
-                is_ipv6(address.split("%25").next().unwrap_or_default())
-                    && (port.is_empty() || port.strip_prefix(':').is_some_and(is_digits))
-            }),
-            None => {
-                host.rsplit_once(':')
-                    .is_none_or(|(_, port)| is_digits(port))
-                    && fits!(
-                        host,
-                        r#"^([-A-Za-z0-9_.~!$&'()*+,;=:\]<>"]|[^\x00-\x7f]|%25|%[89A-Fa-f])*$"#
-                    )
-            }
-        }
 }

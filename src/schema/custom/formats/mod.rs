@@ -1,11 +1,8 @@
 //! OpenAPI's string formats, as strict or as lax as the API server has them.
 
 mod network;
-mod time;
 
-pub use time::duration;
-
-use super::names;
+use crate::cel::go::{names, strfmt};
 
 /// Whether the text matches a constant pattern, which is compiled on first use.
 macro_rules! fits {
@@ -21,12 +18,12 @@ use fits;
 pub fn named(format: &str) -> Option<fn(&str) -> bool> {
     Some(match format.replace('-', "").as_str() {
         "bsonobjectid" => |text| is_hex(text, &[24]),
-        "byte" => is_base64,
+        "byte" => strfmt::is_base64,
         "cidr" => network::is_cidr,
         "creditcard" => is_credit_card,
-        "date" => time::is_date,
-        "datetime" => time::is_date_time,
-        "duration" => |text| duration(text).is_some(),
+        "date" => strfmt::is_date,
+        "datetime" => strfmt::is_date_time,
+        "duration" => strfmt::is_duration,
         "email" => network::is_email,
         "hexcolor" => |text| is_hex(text.strip_prefix('#').unwrap_or(text), &[3, 6]),
         "hostname" => network::is_hostname,
@@ -35,14 +32,14 @@ pub fn named(format: &str) -> Option<fn(&str) -> bool> {
         "isbn" => |text| is_isbn10(text) || is_isbn13(text),
         "isbn10" => is_isbn10,
         "isbn13" => is_isbn13,
-        "k8slongname" => |text| names::dns_subdomain(text).is_empty(),
-        "k8sshortname" => |text| names::dns_label(text).is_empty(),
+        "k8slongname" => |text| names::dns1123_subdomain(text).is_empty(),
+        "k8sshortname" => |text| names::dns1123_label(text).is_empty(),
         "mac" => network::is_mac,
         "password" => |_| true,
         "rgbcolor" => is_rgb_color,
         "ssn" => |text| fits!(text, "^[0-9]{3}[- ][0-9]{2}[- ][0-9]{4}$"),
-        "uri" => network::is_request_uri,
-        "uuid" => |text| uuid_marks(text).is_some(),
+        "uri" => strfmt::is_uri,
+        "uuid" => strfmt::is_uuid,
         "uuid3" => |text| matches!(uuid_marks(text), Some((3, _))),
         "uuid4" => |text| matches!(uuid_marks(text), Some((4, 8..=11))),
         "uuid5" => |text| matches!(uuid_marks(text), Some((5, 8..=11))),
@@ -54,24 +51,10 @@ fn is_hex(text: &str, lengths: &[usize]) -> bool {
     lengths.contains(&text.len()) && text.bytes().all(|byte| byte.is_ascii_hexdigit())
 }
 
-/// The version and variant digits of a UUID, each of whose dashes is optional.
+/// The version and variant digits of a UUID.
 fn uuid_marks(text: &str) -> Option<(u32, u32)> {
-    let well_formed = fits!(
-        text,
-        "^[[:xdigit:]]{8}(-?[[:xdigit:]]{4}){3}-?[[:xdigit:]]{12}$"
-    );
     let mut digits = text.chars().filter_map(|c| c.to_digit(16));
-    well_formed.then_some((digits.nth(12)?, digits.nth(3)?))
-}
-
-fn is_base64(text: &str) -> bool {
-    let digits = text.trim_end_matches('=');
-    !text.is_empty()
-        && text.len().is_multiple_of(4)
-        && text.len() - digits.len() <= 2
-        && digits
-            .bytes()
-            .all(|byte| byte.is_ascii_alphanumeric() || b"+/".contains(&byte))
+    strfmt::is_uuid(text).then_some((digits.nth(12)?, digits.nth(3)?))
 }
 
 fn is_rgb_color(text: &str) -> bool {
