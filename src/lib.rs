@@ -12,13 +12,27 @@ mod manifest;
 mod schema;
 
 mod facts;
+
+mod vap;
+
+mod policy;
+
+mod engine;
+
+mod render;
+
 mod pki;
 
 // I/O.
 mod source;
 mod cluster;
 
+mod rules;
+mod telemetry;
+
 // Commands.
+mod webhook;
+
 mod cli;
 
 pub use cli::run;

@@ -5,12 +5,14 @@ mod apply;
 mod args;
 mod lease;
 mod owner;
+mod watch;
 
 pub use api::{Api, Error, Kind, kinds};
 pub use apply::{Outcome, ensure, holds};
 pub use args::ClusterArgs;
 pub use lease::Lease;
 pub use owner::{OWNER_LABEL, Owner};
+pub use watch::{FactWatch, Watched};
 
 /// Runs a command that needs the network. Offline commands never pay for a runtime.
 pub fn block_on<T>(command: impl Future<Output = anyhow::Result<T>>) -> anyhow::Result<T> {

@@ -1,25 +1,40 @@
 //! The objects of one fact source.
 
-use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::collections::{BTreeMap, HashMap};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use serde_json::Value;
 
+use super::View;
 use crate::object::Object;
 
 /// Ordered by namespace and name, so that files and watches give the same answers.
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub struct Collection {
     namespaces: BTreeMap<String, BTreeMap<String, Arc<Value>>>,
+    views: Mutex<HashMap<View, Arc<Value>>>,
 }
 
 impl Collection {
-    pub fn insert(&mut self, object: Value) {
+    pub fn insert(&mut self, object: impl Into<Arc<Value>>) {
+        let object = object.into();
+        self.views = Mutex::default();
         let names = self
             .namespaces
             .entry(object.namespace().into())
             .or_default();
-        names.insert(object.name().into(), Arc::new(object));
+        names.insert(object.name().into(), object);
+    }
+
+    /// Built on first use and kept for as long as the collection stays the same.
+    pub fn view(&self, view: &View) -> Arc<Value> {
+        let mut views = self.views.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(built) = views.get(view) {
+            return built.clone();
+        }
+        let built = Arc::new(view.of(self.iter()));
+        views.insert(view.clone(), built.clone());
+        built
     }
 
     /// The namespace of a cluster-scoped object is empty.
@@ -40,5 +55,15 @@ impl Collection {
             .values()
             .flat_map(BTreeMap::values)
             .map(Arc::as_ref)
+    }
+}
+
+impl<T: Into<Arc<Value>>> FromIterator<T> for Collection {
+    fn from_iter<I: IntoIterator<Item = T>>(objects: I) -> Self {
+        let mut collection = Self::default();
+        objects
+            .into_iter()
+            .for_each(|object| collection.insert(object));
+        collection
     }
 }

@@ -1,6 +1,7 @@
 //! Other objects that rules read, as one snapshot for files and watches alike.
 
 mod collection;
+mod view;
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -8,6 +9,7 @@ use std::sync::Arc;
 use serde_json::Value;
 
 pub use collection::Collection;
+pub use view::View;
 
 use crate::object::{Gvk, Object, Selector};
 
@@ -75,8 +77,8 @@ impl Facts {
     }
 
     /// Makes the source known, even if it holds nothing.
-    pub fn set(&mut self, source: FactSource, collection: Collection) {
-        self.0.insert(source, Arc::new(collection));
+    pub fn set(&mut self, source: FactSource, collection: impl Into<Arc<Collection>>) {
+        self.0.insert(source, collection.into());
     }
 
     /// `None` is "not known"; an object that a known collection lacks is absent.

@@ -9,6 +9,8 @@ use super::FieldPath;
 pub struct Violation {
     /// The name of the FieldPolicy, ValidatingAdmissionPolicy or CRD.
     pub policy: String,
+    /// The entry's position in a FieldPolicy's `fields`.
+    pub rule: Option<usize>,
     pub field: Option<FieldPath>,
     pub message: String,
     /// The old and new value, shortened to one line. `None` if they are secret or beside the point.

@@ -4,15 +4,17 @@ mod decision;
 mod identity;
 mod json;
 mod path;
+mod pattern;
 mod problem;
 mod quantity;
 mod request;
 mod selector;
 
 pub use decision::{Decision, Violation};
-pub use identity::{Gvk, Identity};
+pub use identity::{BUILT_IN_GROUPS, Gvk, Identity};
 pub use json::{Object, same};
 pub use path::{FieldPath, Step};
+pub use pattern::{Pattern, Segment};
 pub use problem::Problem;
 pub use quantity::Quantity;
 pub use request::{Operation, Request, User};

@@ -13,6 +13,15 @@ pub enum Step {
     Index(usize),
 }
 
+impl Step {
+    pub fn get<'a>(&self, parent: &'a Value) -> Option<&'a Value> {
+        match self {
+            Self::Field(name) | Self::Key(name) => parent.get(name),
+            Self::Index(index) => parent.get(index),
+        }
+    }
+}
+
 /// Displays as the API server spells it: `spec.rules[0].name`, `metadata.labels[a/b]`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct FieldPath(pub Vec<Step>);
@@ -41,10 +50,7 @@ impl FieldPath {
     }
 
     pub fn get<'a>(&self, root: &'a Value) -> Option<&'a Value> {
-        self.0.iter().try_fold(root, |value, step| match step {
-            Step::Field(name) | Step::Key(name) => value.get(name),
-            Step::Index(index) => value.get(index),
-        })
+        self.0.iter().try_fold(root, |value, step| step.get(value))
     }
 }
 

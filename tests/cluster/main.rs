@@ -2,4 +2,6 @@
 
 mod support;
 
+mod agreement;
 mod harness;
+mod serve;

@@ -1,0 +1,46 @@
+apiVersion: holdfast.dev/v1alpha1
+kind: FieldPolicy
+metadata:
+  name: openmcp-clusterrequests
+spec:
+  match: {group: clusters.openmcp.cloud, kind: ClusterRequest, resource: clusterrequests}
+  facts:
+    # One namespace and a label, so that no tenant can steer a default.
+    scheduler:
+      apiVersion: v1
+      kind: ConfigMap
+      namespace: openmcp-system
+      selector:
+        matchLabels: {holdfast.dev/scheduler-config: "true"}
+      mergeData: true
+    tenancies:
+      apiVersion: clusters.openmcp.cloud/v1alpha1
+      kind: Cluster
+      keyedBy: spec.purposes[*]
+      select: spec.tenancy
+  fields:
+    - path: spec
+      change: Never
+      hint: create a new ClusterRequest
+    - path: spec.purpose
+      required: true
+      rule: self != ""
+      message: purpose is required and must not be empty
+    - path: status.cluster
+      change: SetOnce
+    # The scheduler's mapping decides. Without one, the Clusters of that purpose do, if they agree.
+    # Nothing is guessed, because the spec is immutable and a guess would be permanent.
+    - path: spec.waitForClusterDeletion
+      when: oldObject != null || type(object.spec.purpose) == string && object.spec.purpose != ""
+      default: >-
+        object.?spec.?purpose.optFlatMap(purpose,
+          facts.?scheduler.?scheduler.?purposeMappings[?purpose]
+            .optMap(mapping, [?mapping.?template.?spec.?tenancy])
+            .or(facts.?tenancies[?purpose]))
+        .optFlatMap(found,
+          found == ["Exclusive"] ? optional.of(true) : found == ["Shared"] ? optional.of(false) : optional.none())
+      noDefaultWarning: >-
+        "waitForClusterDeletion is left unset, because the tenancy of purpose "
+        + strings.quote(object.spec.purpose) + " is not known"
+      hint: >-
+        set the field, or map the purpose in a ConfigMap labelled holdfast.dev/scheduler-config=true

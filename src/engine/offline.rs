@@ -1,0 +1,93 @@
+//! The API server's whole chain, for when there is no API server.
+
+use serde_json::Value;
+
+use super::{Context, Share, mutate, rules, validate};
+use crate::facts::Facts;
+use crate::object::{Decision, Gvk, Object, Request};
+use crate::policy::PolicySet;
+
+/// The resource that the object belongs to, and the namespace that it would land in.
+pub fn describe(set: &PolicySet, object: &Value) -> (String, String) {
+    let (kind, namespace) = (Gvk::of(object), object.namespace());
+    match set.schemas().describe(&kind) {
+        Some(known) if !known.namespaced => (known.resource, String::new()),
+        Some(known) if namespace.is_empty() => (known.resource, "default".into()),
+        Some(known) => (known.resource, namespace.into()),
+        None => (
+            set.resource_of(&kind)
+                .map_or_else(|| kind.conventional_resource(), str::to_owned),
+            namespace.into(),
+        ),
+    }
+}
+
+/// Unlike the server, it goes on after validation has refused, so that one run shows every violation.
+pub fn admit(set: &PolicySet, facts: &Facts, mut request: Request) -> Decision {
+    let (schemas, given) = (set.schemas(), request.object.clone());
+    let mut decision = Decision::default();
+    schemas.prepare(&mut request, &mut decision);
+    // An object that doesn't decode would draw findings that mending it makes untrue.
+    if !decision.allowed() {
+        return decision;
+    }
+    mutate(set, facts, &mut request, &mut decision);
+    schemas.settle(&mut request);
+    check_schema(set, &request, &mut decision);
+    validate(set, facts, &request, Share::Everything, &mut decision);
+    if let Some((given, mut admitted)) = given.zip(request.object) {
+        keep_server_metadata_out(&given, &mut admitted);
+        decision.patch = json_patch::diff(&given, &admitted);
+    }
+    decision
+}
+
+fn check_schema(set: &PolicySet, request: &Request, decision: &mut Decision) {
+    let sensitive = || {
+        request
+            .object
+            .iter()
+            .flat_map(|object| set.sensitive_paths(&request.kind, object))
+            .collect()
+    };
+    set.schemas().validate(request, &sensitive, decision);
+}
+
+/// Rules see stand-ins for what only a real server can assign, but a patch must not hand them out.
+fn keep_server_metadata_out(given: &Value, admitted: &mut Value) {
+    let Some(metadata) = admitted.get_mut("metadata").and_then(Value::as_object_mut) else {
+        return;
+    };
+    for key in [
+        "name",
+        "namespace",
+        "uid",
+        "resourceVersion",
+        "generation",
+        "creationTimestamp",
+        "managedFields",
+    ] {
+        match given["metadata"].get(key) {
+            Some(value) if metadata.get(key) == Some(value) => {}
+            Some(value) => drop(metadata.insert(key.into(), value.clone())),
+            None => drop(metadata.remove(key)),
+        }
+    }
+}
+
+/// Judges a stored object, given as a CREATE, as it stands: no default is filled in and its status stays.
+pub fn audit(set: &PolicySet, facts: &Facts, request: Request) -> Decision {
+    let mut decision = Decision::default();
+    check_schema(set, &request, &mut decision);
+    set.admission_policies()
+        .judge(&request, facts, set.schemas(), &mut decision);
+    for context in Context::all(set, facts, &request) {
+        decision.covered = true;
+        context
+            .policy
+            .rules
+            .iter()
+            .for_each(|rule| rules::judge(&context, rule, &mut decision));
+    }
+    decision
+}

@@ -1,0 +1,191 @@
+//! A FieldPolicy as ValidatingAdmissionPolicies.
+
+use serde_json::{Value, json};
+
+use super::syntax::{bind, embed, get, quote, strings};
+use super::{Target, enforced, message, normal, rule, scope};
+use crate::object::{Operator, Selector};
+use crate::policy::wording::{ALLOW_DELETE, DELETION_GUARDED};
+use crate::policy::{Action, FieldPolicy, PolicySet, Rule, Unset};
+
+const API_VERSION: &str = "admissionregistration.k8s.io/v1";
+
+pub struct Rendered {
+    pub name: String,
+    pub policy: Value,
+    pub binding: Value,
+}
+
+/// A binding has one action for all of its policy, so each action that a FieldPolicy uses gets its own pair.
+pub fn admission_policies(set: &PolicySet, target: &Target) -> Vec<Rendered> {
+    let actions = |policy| {
+        [Action::Deny, Action::Warn, Action::Audit].map(|action| render(policy, action, target))
+    };
+    enforced(set).flat_map(actions).flatten().collect()
+}
+
+fn render(policy: &FieldPolicy, action: Action, target: &Target) -> Option<Rendered> {
+    let rules: Vec<&Rule> = policy
+        .rules
+        .iter()
+        .filter(|rule| rule.entry.action == action && !rule.reads_facts())
+        .collect();
+    let guards_deletion = policy.deletion == Some(action);
+    let operations = policy.operations(rules.iter().copied(), guards_deletion);
+    if operations.is_empty() {
+        return None;
+    }
+    let (suffix, verb) = match action {
+        Action::Deny => ("", "Deny"),
+        Action::Warn => (".warn", "Warn"),
+        Action::Audit => (".audit", "Audit"),
+    };
+    let name = format!("holdfast-{}{suffix}", policy.name);
+    let (variables, validation) = validation(policy, &rules, guards_deletion);
+    let mut spec = json!({
+        "failurePolicy": "Fail",
+        "matchConstraints": {
+            "matchPolicy": "Exact",
+            "namespaceSelector": scope::sparing(policy.target.namespace_selector.clone(), policy, target),
+            "objectSelector": policy.target.object_selector,
+            "resourceRules": scope::resource_rules(policy, &operations, policy.judges_status),
+        },
+        "variables": variables,
+        "validations": [validation],
+    });
+    if let Some(exempt) = exempt(policy).filter(|_| action == Action::Deny) {
+        spec["matchConditions"] =
+            json!([{"name": "not-exempt", "expression": format!("!({exempt})")}]);
+    }
+    let object = |kind: &str, spec: Value| json!({"apiVersion": API_VERSION, "kind": kind, "metadata": {"name": name}, "spec": spec});
+    Some(Rendered {
+        policy: object("ValidatingAdmissionPolicy", spec),
+        binding: object(
+            "ValidatingAdmissionPolicyBinding",
+            json!({"policyName": name, "validationActions": [verb]}),
+        ),
+        name,
+    })
+}
+
+/// One validation for all rules, because the server reports only the first that fails.
+fn validation(policy: &FieldPolicy, rules: &[&Rule], guards_deletion: bool) -> (Vec<Value>, Value) {
+    let mut variables = Vec::new();
+    let mut define = |name: &str, expression: String| {
+        variables.push(json!({"name": name, "expression": expression}));
+        format!("variables.{name}")
+    };
+    if rules.iter().any(|rule| rule.entry.unset == Unset::Zero) {
+        define("zero", normal::ZERO.into());
+    }
+    // Each list of findings, and how much deeper it is nested.
+    let mut lists: Vec<(String, usize)> = Vec::new();
+    for (position, rule) in rules.iter().enumerate() {
+        let field = rule
+            .entry
+            .path
+            .last_name()
+            .replace(|c: char| !c.is_ascii_alphanumeric(), "_");
+        let name = format!("rule{position}_{field}");
+        let not_deleting = if guards_deletion {
+            "object == null ? [] :\n"
+        } else {
+            ""
+        };
+        let mut list = define(
+            &name,
+            format!("dyn({not_deleting}{})", rule::findings(rule)),
+        );
+        if let Some(when) = &rule.entry.when {
+            // `||` absorbs an error on either side, so a `when` that fails matters only if the rule is broken.
+            list = define(
+                &format!("{name}_when"),
+                format!("dyn(size({list}) == 0 || !{} ? [] : {list})", embed(when)),
+            );
+        }
+        lists.push((list, rule.path.item_levels()));
+    }
+    if guards_deletion {
+        lists.push((define("deletion", unreleased_deletion()), 0));
+    }
+    let mut passes: Vec<_> = lists
+        .iter()
+        .map(|(list, _)| format!("size({list}) == 0"))
+        .collect();
+    if let Some(applies) = applies(policy) {
+        passes = vec![format!(
+            "!{} || {}",
+            define("applies", applies),
+            passes.join(" &&\n")
+        )];
+    }
+    let depth = lists.iter().map(|(_, depth)| *depth).max().unwrap_or(0);
+    let padded = lists
+        .iter()
+        .map(|(list, own)| (*own..depth).fold(list.clone(), |list, _| format!("dyn([{list}])")));
+    let all = format!("({})", padded.collect::<Vec<_>>().join(" + "));
+    let validation = json!({
+        "expression": passes.join(" &&\n"),
+        "messageExpression": message::joined(&all, depth),
+        "message": format!("the write breaks FieldPolicy {}; `holdfast check` lists how", policy.name),
+        "reason": "Invalid",
+    });
+    (variables, validation)
+}
+
+fn unreleased_deletion() -> String {
+    let at = [quote(&format!("metadata.annotations[{ALLOW_DELETE}]"))];
+    let finding = message::finding(&at, &quote(DELETION_GUARDED), ["null"; 2], None);
+    let release = get("dyn(oldObject)", ["metadata", "annotations", ALLOW_DELETE]);
+    format!(r#"dyn(object == null && {release} != "true" ? [{finding}] : [])"#)
+}
+
+/// Not a match condition: an error there would refuse every write, not just those that break a rule.
+fn applies(policy: &FieldPolicy) -> Option<String> {
+    let condition = bind("self", "object", &embed(policy.condition.as_ref()?));
+    // The server's own selector can't tell whether one and the same version meets both.
+    let tests = ["object != null".into()]
+        .into_iter()
+        .chain(label_tests(&policy.target.object_selector))
+        .chain([condition]);
+    Some(format!(
+        "[dyn(object), dyn(oldObject)].exists(object, {})",
+        tests.collect::<Vec<_>>().join(" && ")
+    ))
+}
+
+fn label_tests(selector: &Selector) -> impl Iterator<Item = String> {
+    let label = |key: &str| get("object", ["metadata", "labels", key]);
+    let equal = selector
+        .match_labels
+        .iter()
+        .map(move |(key, value)| format!("{} == {}", label(key), quote(value)));
+    equal.chain(
+        selector
+            .match_expressions
+            .iter()
+            .map(move |test| match test.operator {
+                Operator::In => format!("{} in {}", label(&test.key), strings(&test.values)),
+                Operator::NotIn => format!("!({} in {})", label(&test.key), strings(&test.values)),
+                Operator::Exists => format!("{} != null", label(&test.key)),
+                Operator::DoesNotExist => format!("{} == null", label(&test.key)),
+            }),
+    )
+}
+
+fn exempt(policy: &FieldPolicy) -> Option<String> {
+    let (users, groups) = (&policy.exempt.users, &policy.exempt.groups);
+    let tests = [
+        (!users.is_empty()).then(|| format!("request.userInfo.username in {}", strings(users))),
+        (!groups.is_empty()).then(|| {
+            format!(
+                "request.userInfo.?groups.orValue([]).exists(g, g in {})",
+                strings(groups)
+            )
+        }),
+    ];
+    tests
+        .into_iter()
+        .flatten()
+        .reduce(|a, b| format!("{a} || {b}"))
+}

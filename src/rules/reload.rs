@@ -1,0 +1,110 @@
+//! Follows the policy files while a server runs.
+//!
+//! It polls, because a ConfigMap's symlink swap and many mounted file systems give no reliable event.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::thread;
+use std::time::{Duration, SystemTime};
+
+use ignore::WalkBuilder;
+use tokio::sync::watch::{self, Receiver, Sender};
+
+use super::RuleArgs;
+use crate::policy::PolicySet;
+
+const POLL: Duration = Duration::from_millis(500);
+
+#[derive(Clone)]
+pub struct Loaded {
+    /// The last set that compiled.
+    pub set: Arc<PolicySet>,
+    /// Why the files as they are now don't.
+    pub error: Option<String>,
+}
+
+/// Each file's real path, size and time of change.
+type Fingerprint = Vec<(PathBuf, u64, Option<SystemTime>)>;
+
+impl RuleArgs {
+    /// Fails if the first load does: there is no good set to keep yet.
+    pub fn watch(&self) -> anyhow::Result<Receiver<Loaded>> {
+        let loaded = fingerprint(&self.policies);
+        let (sender, receiver) = watch::channel(Loaded {
+            set: self.load_and_log()?,
+            error: None,
+        });
+        let args = self.clone();
+        thread::Builder::new()
+            .name("reload".into())
+            .spawn(move || args.follow(loaded, &sender))?;
+        Ok(receiver)
+    }
+
+    fn load_and_log(&self) -> anyhow::Result<Arc<PolicySet>> {
+        let set = self.load_for_cluster()?;
+        let plain = set.admission_policies().documents().len();
+        tracing::info!(
+            field_policies = set.field_policies().len(),
+            plain_policies_and_bindings = plain,
+            "policies loaded"
+        );
+        Ok(Arc::new(set))
+    }
+
+    fn follow(&self, mut loaded: Fingerprint, sender: &Sender<Loaded>) {
+        let mut previous = loaded.clone();
+        while !sender.is_closed() && !self.policies.is_empty() {
+            thread::sleep(POLL);
+            let current = fingerprint(&self.policies);
+            // A file that is half written may be a valid set with fewer rules, so the files must be at rest.
+            if current != loaded && current == previous {
+                let result = self.load_and_log();
+                if fingerprint(&self.policies) == current {
+                    loaded.clone_from(&current);
+                    sender.send_modify(|state| state.update(result));
+                }
+            }
+            previous = current;
+        }
+        // Receivers take a closed channel for a fault.
+        futures::executor::block_on(sender.closed());
+    }
+}
+
+impl Loaded {
+    fn update(&mut self, result: anyhow::Result<Arc<PolicySet>>) {
+        match result {
+            Ok(set) => *self = Self { set, error: None },
+            Err(error) => {
+                let error = format!("{error:#}");
+                tracing::error!(
+                    error,
+                    "the policies are broken; the last good set stays in force"
+                );
+                self.error = Some(error);
+            }
+        }
+    }
+}
+
+fn fingerprint(paths: &[PathBuf]) -> Fingerprint {
+    let walk = |path| {
+        WalkBuilder::new(path)
+            .standard_filters(false)
+            .hidden(true)
+            .follow_links(true)
+            .build()
+    };
+    let files = paths.iter().flat_map(walk).flatten().filter_map(|entry| {
+        let metadata = entry.metadata().ok().filter(|it| it.is_file())?;
+        Some((
+            entry.path().canonicalize().ok()?,
+            metadata.len(),
+            metadata.modified().ok(),
+        ))
+    });
+    let mut files: Fingerprint = files.collect();
+    files.sort();
+    files
+}

@@ -1,0 +1,52 @@
+//! The plain-HTTP port for probes and scrapes.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use axum::Router;
+use axum::http::{StatusCode, header};
+use axum::routing::get;
+use hyper::server::conn::http1;
+use hyper_util::rt::TokioIo;
+use hyper_util::service::TowerToHyperService;
+use tokio::net::TcpListener;
+use tokio::time::{sleep, timeout};
+
+use super::Metrics;
+
+const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
+/// A connection serves one request, so none can be held for longer.
+const CONNECTION_TIMEOUT: Duration = Duration::from_secs(10);
+
+/// Runs until it is dropped.
+pub async fn serve_ops(listener: TcpListener, metrics: Arc<Metrics>, ready: Arc<AtomicBool>) {
+    let readiness = async move || {
+        if ready.load(Ordering::Relaxed) {
+            (StatusCode::OK, "ready\n")
+        } else {
+            (StatusCode::SERVICE_UNAVAILABLE, "not ready\n")
+        }
+    };
+    let page = async move || {
+        let page = metrics
+            .encode()
+            .map_err(|_| StatusCode::INTERNAL_SERVER_ERROR);
+        ([(header::CONTENT_TYPE, OPEN_METRICS)], page)
+    };
+    let routes = Router::new()
+        .route("/healthz", get("ok\n"))
+        .route("/readyz", get(readiness))
+        .route("/metrics", get(page));
+    loop {
+        let Ok((stream, _)) = listener.accept().await else {
+            sleep(Duration::from_millis(50)).await;
+            continue;
+        };
+        let service = TowerToHyperService::new(routes.clone());
+        let connection = http1::Builder::new()
+            .keep_alive(false)
+            .serve_connection(TokioIo::new(stream), service);
+        tokio::spawn(timeout(CONNECTION_TIMEOUT, connection));
+    }
+}
