@@ -168,5 +168,6 @@ fn violation(
             .flatten(),
         hint: entry.hint.clone(),
         sensitive: rule.hides_values,
+        reason: None,
     }
 }

@@ -18,6 +18,8 @@ pub struct Violation {
     pub hint: Option<String>,
     /// The field's source text may not be shown.
     pub sensitive: bool,
+    /// A ValidatingAdmissionPolicy's own reason, such as `Forbidden`. `None` is `Invalid`.
+    pub reason: Option<&'static str>,
 }
 
 impl Violation {

@@ -116,10 +116,16 @@ fn status<'a>(review: &'a Review, decision: &Decision) -> Status<'a> {
         .map(|it| format!("{}: {}", it.field, it.message))
         .collect();
     // Flux may delete and recreate an object on `Invalid`, which a passing fault must never cause.
-    let (code, reason) = if decision.violations.is_empty() {
-        (500, "InternalError")
-    } else {
-        (422, "Invalid")
+    let reason = decision
+        .violations
+        .first()
+        .map_or("InternalError", |it| it.reason.unwrap_or("Invalid"));
+    let code = match reason {
+        "Unauthorized" => 401,
+        "Forbidden" => 403,
+        "RequestEntityTooLarge" => 413,
+        "InternalError" => 500,
+        _ => 422,
     };
     let request = &review.request;
     let details = Details {
