@@ -74,6 +74,14 @@ impl Schemas {
         }
     }
 
+    /// A custom kind's versions, and whether they convert by a change of `apiVersion` alone.
+    pub fn versions(&self, kind: &Gvk) -> Option<(Vec<&str>, bool)> {
+        match self.find(kind)? {
+            Schema::Custom(crd) => Some((crd.version_names(), !crd.converts_by_webhook())),
+            Schema::BuiltIn(_) => None,
+        }
+    }
+
     /// The steps before mutating admission. The earlier object becomes what the server would have stored.
     pub fn prepare(&self, request: &mut Request, decision: &mut Decision) {
         let (owner, faults) = match self.find(&request.kind) {

@@ -77,6 +77,17 @@ impl Crd {
         self.spec()["scope"] != "Cluster"
     }
 
+    pub fn version_names(&self) -> Vec<&str> {
+        self.entries()
+            .iter()
+            .map(|entry| entry["name"].text())
+            .collect()
+    }
+
+    pub fn converts_by_webhook(&self) -> bool {
+        self.spec()["conversion"]["strategy"] == "Webhook"
+    }
+
     pub fn describe(&self, version: &str) -> KindInfo {
         KindInfo {
             resource: self.spec()["names"]["plural"].text().into(),
@@ -141,7 +152,7 @@ impl Crd {
     /// Takes the earlier object through storage and back out in the request's version.
     fn convert(&self, old: &mut Value, wanted: &Gvk) -> Option<Fault> {
         let written = Gvk::of(old).version;
-        let by_webhook = self.spec()["conversion"]["strategy"] == "Webhook";
+        let by_webhook = self.converts_by_webhook();
         if by_webhook && self.entry(&written)["schema"] != self.entry(&wanted.version)["schema"] {
             return Some(unjudged(format!(
                 "the earlier object is {written}, and only the CRD's conversion webhook can make it {}",
