@@ -1,0 +1,46 @@
+//! The least that a webhook on axum and rustls can cost: it reads the body and answers a constant.
+//!
+//! It takes the arguments that `compare.py` gives `holdfast serve`.
+
+use std::sync::Arc;
+
+use anyhow::Context;
+use axum::body::Bytes;
+use hyper_util::rt::{TokioExecutor, TokioIo};
+use hyper_util::server::conn::auto;
+use hyper_util::service::TowerToHyperService;
+use rustls::pki_types::pem::PemObject;
+use rustls::pki_types::{CertificateDer, PrivateKeyDer};
+
+fn flag(name: &str) -> anyhow::Result<String> {
+    std::env::args()
+        .skip_while(|argument| argument != name)
+        .nth(1)
+        .with_context(|| format!("{name} is missing"))
+}
+
+#[tokio::main]
+async fn main() -> anyhow::Result<()> {
+    let chain = vec![CertificateDer::from_pem_file(flag("--tls-cert")?)?];
+    let key = PrivateKeyDer::from_pem_file(flag("--tls-key")?)?;
+    let mut config = rustls::ServerConfig::builder()
+        .with_no_client_auth()
+        .with_single_cert(chain, key)?;
+    config.alpn_protocols = vec![b"h2".to_vec(), b"http/1.1".to_vec()];
+    let acceptor = tokio_rustls::TlsAcceptor::from(Arc::new(config));
+    let routes = axum::Router::new().route("/validate", axum::routing::post(async |_: Bytes| "{}"));
+    let listener = tokio::net::TcpListener::bind(flag("--listen")?).await?;
+    loop {
+        let (stream, _) = listener.accept().await?;
+        stream.set_nodelay(true)?;
+        let (handshake, service) = (
+            acceptor.accept(stream),
+            TowerToHyperService::new(routes.clone()),
+        );
+        tokio::spawn(async move {
+            auto::Builder::new(TokioExecutor::new())
+                .serve_connection(TokioIo::new(handshake.await?), service)
+                .await
+        });
+    }
+}
