@@ -33,6 +33,11 @@ mod telemetry;
 // Commands.
 mod webhook;
 
+mod manager;
+
+mod dev;
+mod install;
+
 mod cli;
 
 pub use cli::run;

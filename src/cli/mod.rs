@@ -21,6 +21,14 @@ struct Cli {
 enum Command {
     /// Run the admission webhook
     Serve(crate::webhook::command::ServeArgs),
+    /// Keep ValidatingAdmissionPolicies, webhook configurations and certificates in step with the policies
+    Manager(crate::manager::Args),
+    /// Run the webhook and the manager on this machine, for the kubeconfig's cluster
+    Dev(crate::dev::Args),
+    /// Put holdfast into a cluster, or upgrade it
+    Install(crate::install::Args),
+    /// Take holdfast out of a cluster
+    Uninstall(crate::install::uninstall::Args),
     /// Print the ValidatingAdmissionPolicies and bindings that the policies compile to
     Render(render::RenderArgs),
     /// Print the JSON Schema of FieldPolicy, for editors
@@ -31,6 +39,10 @@ impl Command {
     fn run(self) -> anyhow::Result<ExitCode> {
         match self {
             Self::Serve(args) => crate::webhook::command::run(args),
+            Self::Manager(args) => crate::manager::run(args),
+            Self::Dev(args) => crate::dev::run(args),
+            Self::Install(args) => crate::install::run(args),
+            Self::Uninstall(args) => crate::install::uninstall::run(args),
             Self::Render(args) => render::run(args),
             Self::Schema => print(&format!("{:#}\n", crate::policy::json_schema())),
         }

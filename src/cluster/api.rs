@@ -73,6 +73,7 @@ pub mod kinds {
     pub const ROLE_BINDING: Kind = Kind::new(RBAC, "RoleBinding");
     pub const CONFIG_MAP: Kind = Kind::new("v1", "ConfigMap");
     pub const NAMESPACE: Kind = Kind::new("v1", "Namespace");
+    pub const POD: Kind = Kind::new("v1", "Pod");
     pub const SECRET: Kind = Kind::new("v1", "Secret");
     pub const SERVICE: Kind = Kind::new("v1", "Service");
     pub const SERVICE_ACCOUNT: Kind = Kind::new("v1", "ServiceAccount");

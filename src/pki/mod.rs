@@ -25,6 +25,10 @@ pub enum Error {
 }
 
 /// The cryptography behind every TLS connection.
+#[expect(
+    deprecated,
+    reason = "rustls marks ring for lacking post-quantum key exchange, but kube and rcgen here are built on it"
+)]
 pub fn provider() -> Arc<rustls::crypto::CryptoProvider> {
     Arc::new(rustls::crypto::ring::default_provider())
 }

@@ -1,0 +1,168 @@
+//! Bringing a cluster to an installation's manifests.
+
+use std::collections::HashSet;
+
+use anyhow::{Context, bail};
+use serde_json::Value;
+
+use super::installation::{CRD, Installation, KINDS};
+use super::progress::{Patience, say, warn};
+use super::{namespaces, rollout};
+use crate::cluster::{self, Api, Error, Outcome, Owner, kinds};
+use crate::manager::registrations::{Registrations, is_webhook};
+use crate::object::{Identity, Object};
+use crate::render::Enforce;
+
+/// Without `patience`, returns as soon as the manifests are applied.
+pub async fn deploy(
+    api: &Api,
+    installation: &Installation,
+    patience: Option<Patience>,
+) -> anyhow::Result<()> {
+    let Installation {
+        owner,
+        namespace,
+        enforce,
+        ..
+    } = installation;
+    let manifests = installation.manifests();
+    check_policy_api(api, *enforce).await?;
+    for wanted in manifests
+        .iter()
+        .filter(|it| KINDS.iter().any(|kind| kind.name == it.kind()))
+    {
+        check_name(api, owner, wanted)
+            .await
+            .with_context(|| format!("cannot install {}", Identity::of(wanted)))?;
+    }
+
+    for other in installation.other_namespaces() {
+        namespaces::provide(api, &owner.namespace(&other), patience).await?;
+    }
+    for wanted in &manifests {
+        let applied = match wanted.kind() {
+            kind if kind == kinds::NAMESPACE.name => {
+                namespaces::provide(api, wanted, patience).await
+            }
+            _ => apply(api, owner, wanted).await.map_err(Into::into),
+        };
+        applied.with_context(|| format!("cannot install {}", Identity::of(wanted)))?;
+    }
+
+    let enforcing = match patience {
+        Some(patience) => rollout::wait(api, installation, patience).await.with_context(|| {
+            format!("holdfast is installed but not yet enforcing; see `kubectl -n {namespace} logs deployment/holdfast-manager`")
+        })?,
+        None => false,
+    };
+    prune(api, installation, &manifests)
+        .await
+        .context("cannot remove what an earlier installation needed")?;
+    match enforcing {
+        true => anstream::println!("holdfast is enforcing the policies"),
+        false => {
+            anstream::println!("holdfast is installed, and enforces the policies once its pods run")
+        }
+    }
+    Ok(())
+}
+
+async fn check_policy_api(api: &Api, enforce: Enforce) -> anyhow::Result<()> {
+    const LACK: &str = "this cluster has no ValidatingAdmissionPolicy API";
+    match (
+        Registrations::read(api)
+            .await
+            .context("cannot use the cluster")?
+            .has_policy_api,
+        enforce,
+    ) {
+        (false, Enforce::Vap) => bail!("{LACK}: use --enforce webhook"),
+        (false, Enforce::Both) => warn(format_args!("{LACK}, so the webhook enforces alone")),
+        _ => {}
+    }
+    Ok(())
+}
+
+/// Done for every object before the first write, so that a refusal leaves no half of an installation.
+async fn check_name(api: &Api, owner: &Owner, wanted: &Value) -> Result<(), Error> {
+    match api.live(wanted).await? {
+        Some(live) if live["metadata"]["labels"]["app.kubernetes.io/managed-by"] == "Helm" => {
+            Err(Error::Foreign("a Helm release".into()))
+        }
+        Some(live) => owner.claim(&live),
+        None => Ok(()),
+    }
+}
+
+async fn apply(api: &Api, owner: &Owner, wanted: &Value) -> Result<(), Error> {
+    let live = api.live(wanted).await?;
+    let stored = if wanted.kind() == CRD.name {
+        // Forcing an older or simpler schema on a CRD would prune its objects.
+        match api.apply(wanted, false).await {
+            Err(error) if error.is_conflict() => {
+                warn(format_args!(
+                    "{} differs from the cluster's, which another tool manages",
+                    Identity::of(wanted)
+                ));
+                say("kept", wanted);
+                return Ok(());
+            }
+            stored => stored?,
+        }
+    } else if wanted.kind() == kinds::CONFIG_MAP.name {
+        // Applying would keep a policy that another tool put there.
+        cluster::ensure(api, owner, wanted, live.as_ref()).await?.1
+    } else {
+        api.apply(wanted, true).await?
+    };
+    let outcome = match Outcome::between(live.as_ref(), &stored) {
+        Outcome::Created => "created",
+        Outcome::Updated => "updated",
+        Outcome::Unchanged => "unchanged",
+    };
+    say(outcome, wanted);
+    Ok(())
+}
+
+async fn prune(api: &Api, installation: &Installation, manifests: &[Value]) -> Result<(), Error> {
+    let owner = &installation.owner;
+    if installation.enforce == Enforce::Vap
+        && Registrations::read(api)
+            .await?
+            .of(owner)
+            .into_iter()
+            .any(is_webhook)
+    {
+        warn(
+            "serve stays while its webhooks are registered; run this again once the manager has removed them",
+        );
+        return Ok(());
+    }
+    remove_all_but(api, owner, manifests).await
+}
+
+/// Deletes the owner's installed objects that are not among `kept`.
+pub async fn remove_all_but(api: &Api, owner: &Owner, kept: &[Value]) -> Result<(), Error> {
+    let kept: HashSet<_> = kept.iter().map(Identity::of).collect();
+    for kind in KINDS {
+        // Only roles go to other namespaces. Anything else there is a user's copy.
+        let namespace = if kind.api_version == kinds::ROLE.api_version {
+            ""
+        } else {
+            owner.label()
+        };
+        for live in api.labelled(&kind, namespace, &owner.selector()).await? {
+            if !kept.contains(&Identity::of(&live)) {
+                remove(api, &live).await?;
+            }
+        }
+    }
+    Ok(())
+}
+
+pub async fn remove(api: &Api, live: &Value) -> Result<(), Error> {
+    if api.delete(live).await? {
+        say("deleted", live);
+    }
+    Ok(())
+}

@@ -1,0 +1,196 @@
+//! An installation as a list of manifests. No cluster is read, so that `--dry-run` is the whole truth.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde_json::{Value, json};
+
+use super::{policy_files, rbac, workloads};
+use crate::cluster::{Kind, Owner, kinds};
+use crate::manager::names;
+use crate::object::{Identity, Object};
+use crate::policy::{PolicySet, packs};
+use crate::render::Enforce;
+use crate::rules::{CLUSTER_PACKS, RuleArgs};
+
+pub const CRD: Kind = Kind::new("apiextensions.k8s.io/v1", "CustomResourceDefinition");
+
+/// Every other kind among the manifests but Namespace, in the order of deletion.
+pub const KINDS: [Kind; 9] = [
+    kinds::DEPLOYMENT,
+    kinds::DISRUPTION_BUDGET,
+    kinds::SERVICE,
+    kinds::CONFIG_MAP,
+    kinds::CLUSTER_ROLE_BINDING,
+    kinds::ROLE_BINDING,
+    kinds::CLUSTER_ROLE,
+    kinds::ROLE,
+    kinds::SERVICE_ACCOUNT,
+];
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Component {
+    Serve,
+    Manager,
+}
+
+impl Component {
+    pub fn command(self) -> &'static str {
+        match self {
+            Self::Serve => "serve",
+            Self::Manager => "manager",
+        }
+    }
+
+    /// Of its Deployment, service account and roles.
+    pub fn name(self) -> String {
+        format!("holdfast-{}", self.command())
+    }
+
+    pub fn labels(self) -> Value {
+        json!({"app.kubernetes.io/name": "holdfast", "app.kubernetes.io/component": self.command()})
+    }
+
+    pub fn selector(self) -> String {
+        format!(
+            "app.kubernetes.io/name=holdfast,app.kubernetes.io/component={}",
+            self.command()
+        )
+    }
+}
+
+pub struct Installation {
+    pub owner: Owner,
+    pub namespace: String,
+    pub image: String,
+    pub enforce: Enforce,
+    pub set: PolicySet,
+    /// The flags that make a pod load this set, given the policies' folder.
+    pub rule_flags: Vec<String>,
+    policy_files: BTreeMap<String, String>,
+}
+
+impl Installation {
+    pub fn new(
+        rules: &RuleArgs,
+        image: &str,
+        namespace: &str,
+        enforce: Enforce,
+    ) -> anyhow::Result<Self> {
+        let set = rules.load_for_cluster()?;
+        let packs = rules
+            .packs
+            .clone()
+            .unwrap_or_else(|| CLUSTER_PACKS.iter().map(|&it| it.into()).collect());
+        Ok(Self {
+            owner: Owner::installed_in(namespace),
+            namespace: namespace.into(),
+            image: image.into(),
+            enforce,
+            rule_flags: rule_flags(rules, &packs),
+            policy_files: policy_files::gather(given(&set, &packs))?,
+            set,
+        })
+    }
+
+    pub fn components(&self) -> &'static [Component] {
+        match self.enforce {
+            Enforce::Vap => &[Component::Manager],
+            Enforce::Webhook | Enforce::Both => &[Component::Serve, Component::Manager],
+        }
+    }
+
+    /// In the order of applying: a pod finds its rights and files when it starts.
+    pub fn manifests(&self) -> Vec<Value> {
+        let restricted =
+            json!({"metadata": {"labels": {"pod-security.kubernetes.io/enforce": "restricted"}}});
+        let mut manifests = vec![with(self.owner.namespace(&self.namespace), &restricted)];
+        let crds: BTreeMap<_, _> = self
+            .set
+            .crds()
+            .iter()
+            .map(|it| (it.value.name(), &it.value))
+            .collect();
+        manifests.extend(crds.into_values().map(as_authored));
+        for &component in self.components() {
+            manifests.extend(rbac::manifests(self, component));
+        }
+        let files = self
+            .owner
+            .object(&kinds::CONFIG_MAP, &self.namespace, names::POLICIES);
+        let data = Some(&self.policy_files).filter(|it| !it.is_empty());
+        manifests.push(with(files, &json!({"data": data})));
+        manifests.extend(workloads::manifests(self));
+        manifests
+    }
+
+    /// Those that get a Role. They are no manifests, or deleting the manifests would delete them.
+    pub fn other_namespaces(&self) -> BTreeSet<String> {
+        let rights = self
+            .components()
+            .iter()
+            .flat_map(|&it| rbac::manifests(self, it));
+        let namespaces = rights.map(|it| it.namespace().to_owned());
+        namespaces
+            .filter(|it| !it.is_empty() && *it != self.namespace)
+            .collect()
+    }
+
+    /// One of a component's objects, with these fields.
+    pub fn object(
+        &self,
+        component: Component,
+        kind: &Kind,
+        namespace: &str,
+        fields: &Value,
+    ) -> Value {
+        let object = self.owner.object(kind, namespace, &component.name());
+        with(
+            with(object, &json!({"metadata": {"labels": component.labels()}})),
+            fields,
+        )
+    }
+}
+
+/// Merges `fields` in. A null removes a field.
+pub fn with(mut object: Value, fields: &Value) -> Value {
+    json_patch::merge(&mut object, fields);
+    object
+}
+
+/// Without what a server adds, as the file may have been exported from one.
+pub fn as_authored(object: &Value) -> Value {
+    let metadata = json!({
+        "uid": null, "resourceVersion": null, "generation": null, "creationTimestamp": null, "managedFields": null});
+    let mut authored = with(
+        object.clone(),
+        &json!({"status": null, "metadata": metadata}),
+    );
+    if let Some(Value::Object(annotations)) = authored.pointer_mut("/metadata/annotations") {
+        annotations.remove("kubectl.kubernetes.io/last-applied-configuration");
+    }
+    authored
+}
+
+/// The set's documents but the packs', which the image has. The files are not read again, as one may be a pipe.
+fn given(set: &PolicySet, packs: &[String]) -> impl Iterator<Item = Value> {
+    let packed = packs
+        .iter()
+        .filter_map(|name| packs::read(name))
+        .flat_map(|pack| pack.documents);
+    let packed: BTreeSet<_> = packed.map(|it| Identity::of(&it.value)).collect();
+    let field_policies = set.field_policies().iter().map(|it| &it.document);
+    let documents = field_policies
+        .chain(set.admission_policies().documents())
+        .chain(set.crds());
+    documents
+        .map(|it| it.value.clone())
+        .filter(move |it| !packed.contains(&Identity::of(it)))
+}
+
+fn rule_flags(rules: &RuleArgs, packs: &[String]) -> Vec<String> {
+    let mut flags = vec!["--packs".into(), packs.join(",")];
+    for (fact, namespace) in &rules.fact_namespace {
+        flags.extend(["--fact-namespace".into(), format!("{fact}={namespace}")]);
+    }
+    flags
+}

@@ -1,0 +1,84 @@
+//! `holdfast install` and `holdfast uninstall`.
+
+mod deploy;
+mod installation;
+mod namespaces;
+mod policy_files;
+mod progress;
+mod rbac;
+mod rollout;
+pub mod uninstall;
+mod workloads;
+
+use std::process::ExitCode;
+use std::time::Duration;
+
+use crate::cluster::{self, ClusterArgs};
+use crate::manager::names;
+use crate::manifest;
+use crate::render::{self, Enforce};
+use crate::rules::RuleArgs;
+use installation::Installation;
+
+/// What the kustomize base and the chart name, for their users to replace.
+const PLACEHOLDER_IMAGE: &str = concat!("holdfast:", env!("CARGO_PKG_VERSION"));
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The image of this version of holdfast
+    #[arg(long, value_name = "REF", required_unless_present = "dry_run", value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    image: Option<String>,
+
+    /// The namespace to run in
+    #[arg(long, short, default_value = names::DEFAULT_NAMESPACE, value_parser = names::namespace)]
+    namespace: String,
+
+    /// What enforces the rules
+    #[arg(long, value_enum, default_value = "both")]
+    enforce: Enforce,
+
+    /// Print the YAML, and touch no cluster
+    #[arg(long)]
+    dry_run: bool,
+
+    /// How long to wait until the rules are enforced, such as 90s [default: 5m, unless the cluster can run no pod]
+    #[arg(long, value_name = "DURATION", value_parser = progress::duration)]
+    timeout: Option<Duration>,
+
+    /// Apply the objects, and do not wait
+    #[arg(long, conflicts_with = "timeout")]
+    no_wait: bool,
+
+    #[command(flatten)]
+    cluster: ClusterArgs,
+
+    #[command(flatten)]
+    rules: RuleArgs,
+}
+
+pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    let image = args.image.as_deref().unwrap_or(PLACEHOLDER_IMAGE);
+    let installation = Installation::new(&args.rules, image, &args.namespace, args.enforce)?;
+    if args.enforce == Enforce::Vap {
+        for rule in render::webhook_only(&installation.set) {
+            progress::warn(format_args!(
+                "not enforced, because --enforce vap runs no webhook: {rule}"
+            ));
+        }
+    }
+    if args.dry_run {
+        for namespace in installation.other_namespaces() {
+            anstream::eprintln!(
+                "note: the namespace {namespace} must exist, because a rule reads objects there"
+            );
+        }
+        anstream::print!("{}", manifest::to_yaml(&installation.manifests()));
+    } else {
+        cluster::block_on(async {
+            let api = installation.owner.api(args.cluster.client().await?);
+            let patience = (!args.no_wait).then_some(progress::Patience(args.timeout));
+            deploy::deploy(&api, &installation, patience).await
+        })?;
+    }
+    Ok(ExitCode::SUCCESS)
+}

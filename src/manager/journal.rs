@@ -1,0 +1,109 @@
+//! Every outcome is told three ways: as a log line, a metric and an Event.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use k8s_openapi::api::core::v1::ObjectReference;
+use kube::runtime::events::{Event, EventType, Recorder};
+use serde_json::Value;
+
+use super::names;
+use crate::object::Object;
+use crate::telemetry::Metrics;
+
+/// The API server refuses a longer note.
+const NOTE_BYTES: usize = 1024;
+/// Events are a courtesy, and must not hold up a repair.
+const EVENT_TIMEOUT: Duration = Duration::from_secs(3);
+
+#[derive(Clone, Copy, Debug)]
+pub enum Action {
+    Create,
+    Update,
+    Delete,
+    Reload,
+}
+
+#[derive(Clone)]
+pub struct Journal {
+    recorder: Recorder,
+    pub metrics: Arc<Metrics>,
+}
+
+impl Journal {
+    pub fn new(client: kube::Client, metrics: Arc<Metrics>) -> Self {
+        Self {
+            recorder: Recorder::new(client, names::REPORTER.into()),
+            metrics,
+        }
+    }
+
+    pub async fn done(&self, action: Action, object: &Value) {
+        let outcome = match action {
+            Action::Create => "Created",
+            Action::Update => "Updated",
+            Action::Delete => "Deleted",
+            Action::Reload => "Reloaded",
+        };
+        let (kind, name) = (object.kind(), object.name());
+        tracing::info!(kind, name, outcome, "synced");
+        let note = format!("{outcome} {kind} {name}");
+        self.publish(EventType::Normal, action, outcome, object, &note)
+            .await;
+    }
+
+    pub async fn failed(&self, action: Action, object: &Value, error: &str) {
+        let outcome = match action {
+            Action::Create => "CreateFailed",
+            Action::Update => "UpdateFailed",
+            Action::Delete => "DeleteFailed",
+            Action::Reload => "ReloadFailed",
+        };
+        tracing::error!(
+            kind = object.kind(),
+            name = object.name(),
+            outcome,
+            error,
+            "cannot sync"
+        );
+        self.publish(EventType::Warning, action, outcome, object, error)
+            .await;
+    }
+
+    async fn publish(
+        &self,
+        type_: EventType,
+        action: Action,
+        outcome: &'static str,
+        object: &Value,
+        note: &str,
+    ) {
+        self.metrics.sync_outcome(object.kind(), outcome);
+        let event = Event {
+            type_,
+            reason: format!("{}{outcome}", object.kind()),
+            note: note
+                .get(..note.floor_char_boundary(NOTE_BYTES))
+                .map(Into::into),
+            action: format!("{action:?}"),
+            secondary: None,
+        };
+        let regarding = ObjectReference {
+            api_version: Some(object.api_version().into()),
+            kind: Some(object.kind().into()),
+            namespace: Some(object.namespace().to_owned()).filter(|it| !it.is_empty()),
+            name: Some(object.name().into()),
+            uid: object["metadata"]["uid"].as_str().map(Into::into),
+            ..ObjectReference::default()
+        };
+        let error =
+            match tokio::time::timeout(EVENT_TIMEOUT, self.recorder.publish(&event, &regarding))
+                .await
+            {
+                Ok(Ok(())) => return,
+                Ok(Err(error)) => crate::cluster::Error::from(error).to_string(),
+                Err(error) => error.to_string(),
+            };
+        tracing::warn!(reason = event.reason, error, "cannot record the Event");
+    }
+}

@@ -1,0 +1,203 @@
+//! One pass over everything. Whatever guards a write is in force before what it replaces is removed.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use anyhow::Context;
+use serde_json::Value;
+
+use super::journal::Action;
+use super::names;
+use super::plan::{Plan, policy_of};
+use super::registrations::{Registrations, is_webhook};
+use super::webhooks::{Backend, Progress};
+use super::writer::Writer;
+use crate::cluster::{Owner, kinds};
+use crate::object::Object;
+use crate::policy::PolicySet;
+use crate::render::{self, Enforce};
+use crate::rules::Loaded;
+
+pub struct Reconciler {
+    pub writer: Writer,
+    pub enforce: Enforce,
+    backend: Backend,
+    /// The last pass, so that what has not changed is not said again.
+    last: Option<Pass>,
+    loaded: Option<Loaded>,
+}
+
+#[derive(Clone)]
+pub struct Pass {
+    pub set: Arc<PolicySet>,
+    /// As asked, unless the cluster has no VAPs.
+    pub enforce: Enforce,
+    pub failures: usize,
+    pub waiting: Option<String>,
+}
+
+impl Reconciler {
+    pub fn new(writer: Writer, enforce: Enforce, backend: Backend) -> Self {
+        Self {
+            writer,
+            enforce,
+            backend,
+            last: None,
+            loaded: None,
+        }
+    }
+
+    pub async fn pass(&mut self, loaded: &Loaded) -> anyhow::Result<Pass> {
+        self.report_reload(loaded).await;
+        let live = Registrations::read(&self.writer.api)
+            .await
+            .context("cannot list admission objects")?;
+        let enforce = if live.has_policy_api {
+            self.enforce
+        } else {
+            Enforce::Webhook
+        };
+        self.announce(&loaded.set, enforce);
+
+        let owner = self.writer.owner.clone();
+        let mut plan = Plan::new(&loaded.set, &owner, enforce);
+        if owner == Owner::Dev {
+            plan.step_aside(&live.names_not_of(&owner));
+        }
+        for name in self.sync_policies(&plan, &live).await {
+            plan.do_without(&name);
+        }
+        let policy_failures = self.writer.take_failures();
+        let mut progress = self.sync_webhooks(&plan, enforce).await;
+
+        // With a broken set, nobody knows what the author meant to keep.
+        if loaded.error.is_none() {
+            let wanted = plan
+                .policies
+                .iter()
+                .chain(&plan.bindings)
+                .chain(progress.in_place.iter().flatten());
+            let mut surplus = live.surplus(&owner, wanted);
+            // When the mode changes, the old way of enforcing stays until the new one works.
+            surplus.retain(|it| match (is_webhook(it), enforce) {
+                (true, Enforce::Vap) => policy_failures == 0,
+                (true, _) | (false, Enforce::Webhook) => progress.in_place.is_some(),
+                (false, _) => true,
+            });
+            self.prune(&surplus).await;
+        }
+
+        let pass = Pass {
+            set: loaded.set.clone(),
+            enforce,
+            failures: policy_failures + self.writer.take_failures(),
+            waiting: progress.waiting.take(),
+        };
+        let before = self.last.replace(pass.clone());
+        if before.is_none_or(|it| (it.failures, &it.waiting) != (pass.failures, &pass.waiting)) {
+            match &pass.waiting {
+                Some(reason) => tracing::warn!(reason, "waiting"),
+                None if pass.failures == 0 => {
+                    tracing::info!("the cluster is in step with the policies")
+                }
+                None => {}
+            }
+        }
+        Ok(pass)
+    }
+
+    /// Returns the names of those that the cluster does not hold as wanted.
+    async fn sync_policies(&mut self, plan: &Plan<'_>, live: &Registrations) -> Vec<String> {
+        for object in &plan.clashes {
+            let error = "a FieldPolicy renders to this name: rename one of the two";
+            self.writer.fail(Action::Create, object, error).await;
+        }
+        let (mut failed, mut absent) = (Vec::new(), HashSet::new());
+        for policy in &plan.policies {
+            let listed = live.get(policy);
+            if !self.writer.ensure(policy, listed).await {
+                failed.push(policy.name().to_owned());
+                if !listed.is_some_and(|it| self.writer.owner.owns(it)) {
+                    absent.insert(policy.name());
+                }
+            }
+        }
+        for binding in &plan.bindings {
+            // It would bind nothing, or someone else's policy of that name.
+            if !absent.contains(policy_of(binding))
+                && !self.writer.ensure(binding, live.get(binding)).await
+            {
+                failed.push(binding.name().to_owned());
+            }
+        }
+        failed
+    }
+
+    async fn sync_webhooks(&mut self, plan: &Plan<'_>, enforce: Enforce) -> Progress {
+        if enforce == Enforce::Vap {
+            return Progress::default();
+        }
+        match self.backend.sync(&mut self.writer, plan).await {
+            Ok(progress) => progress,
+            Err(error) => {
+                let owner = &self.writer.owner;
+                let subject = owner.object(&kinds::VALIDATING, "", names::webhooks(owner));
+                self.writer
+                    .fail(Action::Update, &subject, &format!("{error:#}"))
+                    .await;
+                Progress::default()
+            }
+        }
+    }
+
+    async fn prune(&mut self, surplus: &[&Value]) {
+        if !surplus.is_empty() {
+            self.writer.settle().await;
+        }
+        let mut still_bound = HashSet::new();
+        for object in surplus {
+            let is_bound =
+                object.kind() == kinds::POLICY.name && still_bound.contains(object.name());
+            if !is_bound && !self.writer.delete(object).await {
+                still_bound.insert(policy_of(object));
+            }
+        }
+    }
+
+    fn announce(&self, set: &Arc<PolicySet>, enforce: Enforce) {
+        if self
+            .last
+            .as_ref()
+            .is_some_and(|it| it.enforce == enforce && Arc::ptr_eq(&it.set, set))
+        {
+            return;
+        }
+        if enforce != self.enforce {
+            tracing::warn!(
+                "this cluster has no ValidatingAdmissionPolicy API, so the webhook enforces alone"
+            );
+        }
+        if enforce == Enforce::Vap {
+            for rule in render::webhook_only(set) {
+                tracing::warn!(rule, "not enforced, because --enforce vap runs no webhook");
+            }
+        }
+    }
+
+    /// Under `dev`, the webhook in the same process reports a reload.
+    async fn report_reload(&mut self, loaded: &Loaded) {
+        let before = self.loaded.replace(loaded.clone());
+        let changed = before.map_or(loaded.error.is_some(), |it| {
+            it.error != loaded.error || !Arc::ptr_eq(&it.set, &loaded.set)
+        });
+        let Writer { owner, journal, .. } = &self.writer;
+        if changed && let Owner::Installation { namespace } = owner {
+            let source = owner.object(&kinds::CONFIG_MAP, namespace, names::POLICIES);
+            journal.metrics.reload(loaded.error.is_none());
+            match &loaded.error {
+                Some(error) => journal.failed(Action::Reload, &source, error).await,
+                None => journal.done(Action::Reload, &source).await,
+            }
+        }
+    }
+}

@@ -1,0 +1,109 @@
+//! The manager's writes, each of them reported.
+
+use std::time::Duration;
+
+use serde_json::Value;
+use tokio::time::Instant;
+
+use super::journal::{Action, Journal};
+use crate::cluster::{self, Api, Error, Outcome, Owner};
+
+/// How long API servers take to act on a change of admission objects. They reload VAPs once a second.
+pub const SETTLING: Duration = Duration::from_secs(2);
+const CONFLICT_RETRIES: usize = 3;
+
+pub struct Writer {
+    pub api: Api,
+    pub owner: Owner,
+    pub journal: Journal,
+    last_write: Instant,
+    failures: usize,
+}
+
+impl Writer {
+    pub fn new(api: Api, owner: Owner, journal: Journal) -> Self {
+        // A predecessor may have written a moment ago.
+        Self {
+            api,
+            owner,
+            journal,
+            last_write: Instant::now(),
+            failures: 0,
+        }
+    }
+
+    /// Returns once all that was written so far is in force, so that what it replaces may go.
+    pub async fn settle(&self) {
+        tokio::time::sleep_until(self.last_write + SETTLING).await;
+    }
+
+    /// Whether the cluster now holds `wanted`. Without `listed`, the live object is looked up.
+    pub async fn ensure(&mut self, wanted: &Value, listed: Option<&Value>) -> bool {
+        let mut live = listed.cloned();
+        let mut result = self.attempt(wanted, &mut live, listed.is_none()).await;
+        for _ in 0..CONFLICT_RETRIES {
+            if result.as_ref().is_err_and(Error::is_conflict) {
+                result = self.attempt(wanted, &mut live, true).await;
+            }
+        }
+        let action = if live.is_some() {
+            Action::Update
+        } else {
+            Action::Create
+        };
+        match result {
+            Ok((Outcome::Unchanged, _)) => true,
+            Ok((_, stored)) => {
+                self.last_write = Instant::now();
+                self.journal.done(action, &stored).await;
+                true
+            }
+            Err(error) => {
+                // Ours does not exist yet where someone else's stands in its place.
+                let action = if matches!(error, Error::Foreign(_)) {
+                    Action::Create
+                } else {
+                    action
+                };
+                self.fail(action, live.as_ref().unwrap_or(wanted), &error.to_string())
+                    .await;
+                false
+            }
+        }
+    }
+
+    /// Whether the object is now gone.
+    pub async fn delete(&mut self, live: &Value) -> bool {
+        match self.api.delete(live).await {
+            Ok(true) => self.journal.done(Action::Delete, live).await,
+            Ok(false) => {}
+            Err(error) => {
+                self.fail(Action::Delete, live, &error.to_string()).await;
+                return false;
+            }
+        }
+        true
+    }
+
+    pub async fn fail(&mut self, action: Action, object: &Value, error: &str) {
+        self.failures += 1;
+        self.journal.failed(action, object, error).await;
+    }
+
+    /// How many writes failed since the last call.
+    pub fn take_failures(&mut self) -> usize {
+        std::mem::take(&mut self.failures)
+    }
+
+    async fn attempt(
+        &self,
+        wanted: &Value,
+        live: &mut Option<Value>,
+        read: bool,
+    ) -> Result<(Outcome, Value), Error> {
+        if read {
+            *live = self.api.live(wanted).await?;
+        }
+        cluster::ensure(&self.api, &self.owner, wanted, live.as_ref()).await
+    }
+}
