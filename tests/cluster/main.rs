@@ -1,7 +1,15 @@
 //! Tests against a real kube-apiserver. `make test` finds the programs that they need.
 
+mod fixtures;
 mod support;
 
 mod agreement;
-mod harness;
+mod certificates;
+mod demo;
+mod dev;
+mod install;
+mod kubectl;
+mod leader;
+mod manager;
+mod manifests;
 mod serve;

@@ -1,6 +1,7 @@
 //! A real API server on loopback, and holdfast as a child process. Everything stops when dropped.
 
 mod client;
+mod pod;
 mod process;
 mod server;
 
@@ -11,6 +12,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::{Duration, Instant};
 
 pub use client::{Client, Reply, crd, path_of};
+pub use pod::{Pod, decoded, project, route_service};
 pub use process::{Finished, Process, run};
 pub use server::Cluster;
 

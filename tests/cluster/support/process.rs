@@ -11,6 +11,7 @@ use super::eventually;
 pub struct Process {
     name: String,
     child: Child,
+    last_signal: Option<&'static str>,
     stdout: NamedTempFile,
     stderr: NamedTempFile,
 }
@@ -33,9 +34,16 @@ impl Process {
         Self {
             name,
             child,
+            last_signal: None,
             stdout,
             stderr,
         }
+    }
+
+    /// Has a drop send this signal and wait, for a program that must stop children of its own.
+    pub fn stopped_by(mut self, signal: &'static str) -> Self {
+        self.last_signal = Some(signal);
+        self
     }
 
     pub fn stdout(&self) -> String {
@@ -99,7 +107,11 @@ impl Process {
 
 impl Drop for Process {
     fn drop(&mut self) {
-        self.child.kill().ok();
+        let last_signal = self.last_signal;
+        match last_signal {
+            Some(signal) if self.is_running() => self.signal(signal),
+            _ => drop(self.child.kill()),
+        }
         self.child.wait().ok();
         if std::thread::panicking() {
             let log = self.log();

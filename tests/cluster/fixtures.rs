@@ -1,0 +1,167 @@
+//! Policies and objects that the tests of dev, the manager and install share.
+
+use serde_json::{Value, json};
+
+use crate::support::{Cluster, Reply, eventually, path_of, repository, run};
+
+pub const HOME: &str = "holdfast-system";
+const ADMISSION: &str = "/apis/admissionregistration.k8s.io/v1";
+pub const POLICIES: &str = "validatingadmissionpolicies";
+pub const BINDINGS: &str = "validatingadmissionpolicybindings";
+pub const VALIDATING: &str = "validatingwebhookconfigurations";
+pub const MUTATING: &str = "mutatingwebhookconfigurations";
+
+pub fn admission(resource: &str, name: &str) -> String {
+    format!("{ADMISSION}/{resource}/{name}")
+}
+
+/// The names of all admission objects of one resource.
+pub fn names(cluster: &Cluster, resource: &str) -> Vec<String> {
+    let objects = cluster.list(&format!("{ADMISSION}/{resource}"));
+    objects
+        .iter()
+        .map(|it| it["metadata"]["name"].as_str().unwrap().into())
+        .collect()
+}
+
+pub fn all_registered(cluster: &Cluster) -> Vec<String> {
+    [POLICIES, BINDINGS, VALIDATING, MUTATING]
+        .map(|it| names(cluster, it))
+        .concat()
+}
+
+/// Freezes `data.NAME` of ConfigMaps, a kind that needs no CRD.
+pub fn freezing(name: &str) -> Value {
+    json!({"apiVersion": "holdfast.dev/v1alpha1", "kind": "FieldPolicy", "metadata": {"name": name},
+           "spec": {"match": {"group": "", "kind": "ConfigMap", "resource": "configmaps"},
+                    "fields": [{"path": format!("data.{name}"), "change": "Never"}]}})
+}
+
+/// A plain VAP and its binding, which refuse ConfigMaps that have the key `NAME`.
+pub fn forbidding(name: &str) -> [Value; 2] {
+    let object = |kind, spec| json!({"apiVersion": "admissionregistration.k8s.io/v1", "kind": kind, "metadata": {"name": name}, "spec": spec});
+    let rule = json!({"apiGroups": [""], "apiVersions": ["v1"], "operations": ["CREATE", "UPDATE"], "resources": ["configmaps"]});
+    let validation = json!({"expression": format!("!object.?data.?{name}.hasValue()"), "message": format!("{name} is forbidden")});
+    [
+        object(
+            "ValidatingAdmissionPolicy",
+            json!({"matchConstraints": {"resourceRules": [rule]}, "validations": [validation]}),
+        ),
+        object(
+            "ValidatingAdmissionPolicyBinding",
+            json!({"policyName": name, "validationActions": ["Deny"]}),
+        ),
+    ]
+}
+
+pub fn list_of(items: &[Value]) -> String {
+    json!({"apiVersion": "v1", "kind": "List", "items": items}).to_string()
+}
+
+/// A ConfigMap to try writes on.
+pub struct Subject(String);
+
+impl Subject {
+    pub fn create(cluster: &Cluster, namespace: &str) -> Self {
+        let object = json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "subject", "namespace": namespace}});
+        cluster.create(&object).assert_ok();
+        Self(path_of(&object))
+    }
+
+    /// Adds `data.KEY` in a dry run, which passes through admission as any write does.
+    pub fn set(&self, cluster: &Cluster, key: &str) -> Reply {
+        cluster.patch(
+            &format!("{}?dryRun=All", self.0),
+            &json!({"data": {key: "new"}}),
+        )
+    }
+
+    #[track_caller]
+    pub fn await_refusal(&self, cluster: &Cluster, key: &str, text: &str) -> String {
+        eventually("the write is refused", || {
+            self.set(cluster, key).refused(text)
+        })
+    }
+
+    #[track_caller]
+    pub fn await_passage(&self, cluster: &Cluster, key: &str) {
+        eventually("the write passes", || self.set(cluster, key).ok());
+    }
+}
+
+pub fn example(path: &str) -> String {
+    repository("examples").join(path).to_str().unwrap().into()
+}
+
+/// The examples' CRDs, and the objects that the openmcp pack reads.
+pub fn install_openmcp(cluster: &Cluster) {
+    cluster
+        .kubectl(&["apply", "-f", &example("crds")])
+        .assert_ok();
+    cluster
+        .kubectl(&[
+            "wait",
+            "--for=condition=Established",
+            "--timeout=2m",
+            "crd",
+            "--all",
+        ])
+        .assert_ok();
+    cluster
+        .kubectl(&["apply", "-f", &example("facts.yaml")])
+        .assert_ok();
+}
+
+/// Runs holdfast to its end, and returns what it printed.
+#[track_caller]
+pub fn holdfast(cluster: &Cluster, args: &[&str]) -> String {
+    run(&mut cluster.holdfast(args), "").assert_ok()
+}
+
+/// The objects in some YAML, ordered by kind, namespace and name.
+pub fn objects_in(yaml: &str) -> Vec<Value> {
+    let mut objects: Vec<Value> = serde_saphyr::from_multiple(yaml).unwrap();
+    objects.retain(|it| !it.is_null());
+    objects.sort_by_key(|it| {
+        json!([
+            it["kind"],
+            it["metadata"]["namespace"],
+            it["metadata"]["name"]
+        ])
+        .to_string()
+    });
+    objects
+}
+
+/// Each write from the `skip`th on that changed or could have changed something, as `verb resource/name`.
+pub fn writes_since(cluster: &Cluster, skip: usize) -> Vec<String> {
+    let describe = |it: &Value| {
+        let [verb, resource, name] = [
+            &it["verb"],
+            &it["objectRef"]["resource"],
+            &it["objectRef"]["name"],
+        ]
+        .map(|it| it.as_str().unwrap_or_default());
+        format!("{verb} {resource}/{name}")
+    };
+    let is_real = |it: &&Value| !it["requestURI"].as_str().unwrap().contains("dryRun");
+    cluster
+        .writes()
+        .iter()
+        .skip(skip)
+        .filter(is_real)
+        .map(describe)
+        .collect()
+}
+
+#[track_caller]
+pub fn assert_in_order(writes: &[String], expected: &[&str]) {
+    let positions: Vec<_> = expected
+        .iter()
+        .map(|it| writes.iter().position(|write| write == it))
+        .collect();
+    assert!(
+        positions.iter().all(Option::is_some) && positions.is_sorted(),
+        "expected {expected:?} in this order in {writes:#?}"
+    );
+}
