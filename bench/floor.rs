@@ -23,7 +23,10 @@ fn flag(name: &str) -> anyhow::Result<String> {
 async fn main() -> anyhow::Result<()> {
     let chain = vec![CertificateDer::from_pem_file(flag("--tls-cert")?)?];
     let key = PrivateKeyDer::from_pem_file(flag("--tls-key")?)?;
-    let mut config = rustls::ServerConfig::builder()
+    #[expect(deprecated, reason = "holdfast itself runs on ring")]
+    let provider = Arc::new(rustls::crypto::ring::default_provider());
+    let mut config = rustls::ServerConfig::builder_with_provider(provider)
+        .with_safe_default_protocol_versions()?
         .with_no_client_auth()
         .with_single_cert(chain, key)?;
     config.alpn_protocols = vec![b"h2".to_vec(), b"http/1.1".to_vec()];

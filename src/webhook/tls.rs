@@ -15,6 +15,7 @@ use tokio_rustls::TlsAcceptor;
 use x509_parser::extensions::GeneralName;
 use x509_parser::parse_x509_certificate;
 
+use crate::pki;
 use crate::telemetry::Metrics;
 
 const POLL: Duration = Duration::from_millis(500);
@@ -160,8 +161,10 @@ impl Pems {
         let key = PrivateKeyDer::from_pem_slice(&self.key)
             .ok()
             .context("--tls-key holds no private key in PEM form")?;
+        let builder = ServerConfig::builder_with_provider(pki::provider())
+            .with_safe_default_protocol_versions()?;
         let builder = match &self.client_ca {
-            None => ServerConfig::builder().with_no_client_auth(),
+            None => builder.with_no_client_auth(),
             Some(pem) => {
                 let mut roots = RootCertStore::empty();
                 certificates(pem)
@@ -169,8 +172,9 @@ impl Pems {
                     .into_iter()
                     .try_for_each(|root| roots.add(root))
                     .context("--client-ca")?;
-                ServerConfig::builder()
-                    .with_client_cert_verifier(WebPkiClientVerifier::builder(roots.into()).build()?)
+                let verifier =
+                    WebPkiClientVerifier::builder_with_provider(roots.into(), pki::provider());
+                builder.with_client_cert_verifier(verifier.build()?)
             }
         };
         let mut config = builder

@@ -31,7 +31,11 @@ pub fn trusting(ca_pem: &str) -> ClientConfig {
     roots
         .add(CertificateDer::from_pem_slice(ca_pem.as_bytes()).unwrap())
         .unwrap();
-    ClientConfig::builder()
+    #[expect(deprecated, reason = "holdfast itself runs on ring")]
+    let provider = Arc::new(rustls::crypto::ring::default_provider());
+    ClientConfig::builder_with_provider(provider)
+        .with_safe_default_protocol_versions()
+        .unwrap()
         .with_root_certificates(roots)
         .with_no_client_auth()
 }

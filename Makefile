@@ -1,0 +1,34 @@
+# Programs other than Rust's come from KUBEBUILDER_ASSETS or PATH, else from conda-forge: see scripts/tools.
+with = tools=$$(scripts/tools $(1)) && export PATH="$$tools:$$PATH" &&
+release = $(or $(CARGO_TARGET_DIR),target)/release
+
+.PHONY: demo playground test lint bench fuzz
+
+# A real API server, kubectl refused by holdfast, and the same refusals offline.
+demo:
+	scripts/demo
+
+# The same, and it stays up until Ctrl-C.
+playground:
+	scripts/demo --stay
+
+test: lint
+	$(call with,kube-apiserver etcd kubectl helm kustomize promtool) cargo test --locked
+
+lint:
+	cargo fmt --check
+	rustfmt --check --edition 2024 fuzz/targets/*.rs
+	cargo clippy --locked --all-targets -- -D warnings
+	$(call with,shellcheck) shellcheck scripts/* .ci/run
+	$(call with,ruff) ruff check bench && ruff format --check bench
+	$(call with,mypy) mypy --strict bench
+	$(call with,cargo-deny) cargo-deny check licenses bans
+
+# Also needs h2load, GNU time and openssl.
+bench:
+	cargo build --locked --release --bins --example floor
+	$(call with,opa conftest kube-apiserver etcd kubectl) bench/report.py $(release) $(BENCH_FLAGS)
+
+# Needs cargo-fuzz.
+fuzz:
+	scripts/fuzz
