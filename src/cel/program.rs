@@ -28,10 +28,15 @@ impl Program {
     /// The paths under a variable outside of which nothing can change the result.
     /// An empty path is the whole variable.
     pub fn reads(&self, variable: &str) -> Vec<Vec<String>> {
+        self.reads_through(variable, &[])
+    }
+
+    /// As [`Self::reads`], with what it reads by way of these definitions.
+    pub fn reads_through(&self, variable: &str, definitions: &[Self]) -> Vec<Vec<String>> {
         self.variables
             .iter()
             .rposition(|name| **name == *variable)
-            .map_or_else(Vec::new, |slot| reads::paths(&self.root, slot))
+            .map_or_else(Vec::new, |slot| reads::paths(&self.root, slot, definitions))
     }
 
     pub fn uses(&self, variable: &str) -> bool {

@@ -1,15 +1,20 @@
 //! Which parts of a variable an expression can see.
 
+use super::Program;
 use super::tree::Node;
 
 /// Sorted, and without paths that lie under another.
-pub(super) fn paths(root: &Node, slot: usize) -> Vec<Vec<String>> {
+pub(super) fn paths(root: &Node, slot: usize, definitions: &[Program]) -> Vec<Vec<String>> {
     let mut paths = Vec::new();
     let mut pending = vec![root];
+    let mut unvisited: Vec<_> = definitions.iter().map(|it| Some(&it.root)).collect();
     while let Some(node) = pending.pop() {
         let (base, path) = selection(node);
         match base {
             Node::Variable(read) if *read == slot => paths.push(path),
+            Node::Definition { slot, .. } => {
+                pending.extend(unvisited.get_mut(*slot).and_then(Option::take))
+            }
             base => pending.extend(base.children()),
         }
     }

@@ -73,6 +73,22 @@ pub fn mutate(set: &PolicySet, facts: &Facts, request: &mut Request, decision: &
     }
 }
 
+fn judge_plain_policies(
+    set: &PolicySet,
+    facts: &Facts,
+    request: &Request,
+    decision: &mut Decision,
+) {
+    let sensitive = || {
+        let objects = request.object.iter().chain(&request.old_object);
+        objects
+            .flat_map(|object| set.sensitive_paths(&request.kind, object))
+            .collect()
+    };
+    set.admission_policies()
+        .judge(request, facts, set.schemas(), &sensitive, decision);
+}
+
 /// Runs the plain ValidatingAdmissionPolicies and the FieldPolicies.
 pub fn validate(
     set: &PolicySet,
@@ -82,8 +98,7 @@ pub fn validate(
     decision: &mut Decision,
 ) {
     if share == Share::Everything {
-        set.admission_policies()
-            .judge(request, facts, set.schemas(), decision);
+        judge_plain_policies(set, facts, request, decision);
     }
     for context in Context::all(set, facts, request) {
         let policy = context.policy;

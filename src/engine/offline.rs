@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{Context, Share, mutate, rules, validate};
+use super::{Context, Share, judge_plain_policies, mutate, rules, validate};
 use crate::facts::Facts;
 use crate::object::{Decision, Gvk, Object, Request};
 use crate::policy::PolicySet;
@@ -79,8 +79,7 @@ fn keep_server_metadata_out(given: &Value, admitted: &mut Value) {
 pub fn audit(set: &PolicySet, facts: &Facts, request: Request) -> Decision {
     let mut decision = Decision::default();
     check_schema(set, &request, &mut decision);
-    set.admission_policies()
-        .judge(&request, facts, set.schemas(), &mut decision);
+    judge_plain_policies(set, facts, &request, &mut decision);
     for context in Context::all(set, facts, &request) {
         decision.covered = true;
         context

@@ -46,6 +46,8 @@ pub struct Request {
     pub kind: Gvk,
     /// The plural, such as `clusters`.
     pub resource: String,
+    /// The resource's group and version, if they are not the kind's, as for `/scale`.
+    pub resource_api: Option<(String, String)>,
     pub subresource: String,
     /// Empty for a cluster-scoped object.
     pub namespace: String,
@@ -58,4 +60,13 @@ pub struct Request {
     pub dry_run: bool,
     /// The operation's options as the API server sent them. `None` offline.
     pub options: Option<Value>,
+}
+
+impl Request {
+    pub fn resource_group_and_version(&self) -> (&str, &str) {
+        match &self.resource_api {
+            Some((group, version)) => (group, version),
+            None => (&self.kind.group, &self.kind.version),
+        }
+    }
 }

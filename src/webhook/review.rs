@@ -9,7 +9,7 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::projected::{Key, MAX_PARSED_BYTES, Projected};
-use crate::object::{Operation, Request};
+use crate::object::{Gvk, Operation, Request};
 use crate::policy::{PolicySet, Projection};
 
 pub const API_VERSION: &str = "admission.k8s.io/v1";
@@ -58,6 +58,8 @@ impl<'de> Visitor<'de> for Envelope<'_> {
 struct Resource {
     #[serde(default)]
     group: String,
+    #[serde(default)]
+    version: String,
     resource: String,
 }
 
@@ -103,12 +105,17 @@ impl<'de> Visitor<'de> for RequestReader<'_> {
                     return Err(de::Error::duplicate_field("resource"));
                 }
                 "resource" => {
-                    let Resource { group, resource } = fields.next_value()?;
+                    let Resource {
+                        group,
+                        version,
+                        resource,
+                    } = fields.next_value()?;
                     reader = Some(Projected {
                         projection: self.0.projection(&group, &resource),
                         allowance,
                     });
                     request.resource = resource;
+                    request.resource_api = Some((group, version));
                 }
                 "subResource" => request.subresource = text(&mut fields)?,
                 "name" => request.name = text(&mut fields)?,
@@ -141,6 +148,8 @@ impl<'de> Visitor<'de> for RequestReader<'_> {
         if request.kind.kind.is_empty() {
             return Err(missing("kind"));
         }
+        let Gvk { group, version, .. } = &request.kind;
+        (request.resource_api).take_if(|api| (&api.0, &api.1) == (group, version));
         let reader = reader.ok_or_else(|| missing("resource"))?;
         request.operation = operation.ok_or_else(|| missing("operation"))?;
         let [object, old_object] = objects.map(|object| match object {

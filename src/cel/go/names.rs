@@ -62,6 +62,21 @@ pub fn qualified_name(key: &str) -> Vec<String> {
     .collect()
 }
 
+/// The least that every name must meet: it has to fit into a URL.
+pub fn path_segment(name: &str) -> Vec<String> {
+    if matches!(name, "." | "..") {
+        return vec![format!("may not be '{name}'")];
+    }
+    let forbidden = name
+        .matches(['/', '%'])
+        .collect::<std::collections::BTreeSet<_>>();
+    forbidden
+        .iter()
+        .rev()
+        .map(|it| format!("may not contain '{it}'"))
+        .collect()
+}
+
 fn faults(text: &str, longest: usize, shape: Option<&str>) -> Vec<String> {
     let length =
         (text.len() > longest).then(|| format!("must be no more than {longest} characters"));
