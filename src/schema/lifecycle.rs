@@ -16,23 +16,6 @@ const LONGEST_NAME_PREFIX: usize = 58;
 
 static NOW: LazyLock<String> = LazyLock::new(|| format!("{:.0}", jiff::Timestamp::now()));
 
-/// Takes out what was made up in place of the server's own values, so that no patch shows it.
-pub fn strip_placeholders(object: &mut Value) {
-    let Some(metadata) = object.get_mut("metadata") else {
-        return;
-    };
-    let made_up = [
-        ("uid", UID),
-        ("creationTimestamp", &NOW),
-        ("name", &generated_name(metadata).unwrap_or_default()),
-    ];
-    for (key, placeholder) in made_up {
-        if metadata[key] == placeholder {
-            metadata.unset(key);
-        }
-    }
-}
-
 fn generated_name(metadata: &Value) -> Option<String> {
     let prefix = metadata["generateName"].as_str()?;
     let kept = prefix.get(..prefix.floor_char_boundary(LONGEST_NAME_PREFIX))?;

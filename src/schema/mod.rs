@@ -12,8 +12,6 @@ mod tests;
 
 use std::collections::HashMap;
 
-pub use lifecycle::strip_placeholders;
-
 use crate::manifest::Document;
 use crate::object::{Decision, FieldPath, Gvk, Problem, Request};
 use custom::Crd;

@@ -43,11 +43,10 @@ fn a_kind_without_a_schema_still_has_its_status_apart() {
 }
 
 #[test]
-fn placeholders_are_seen_and_then_taken_out() {
-    let given = json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"generateName": "a-", "namespace": "default"}});
-    let (mut admitted, decision) = admit(&Schemas::default(), None, given.clone());
+fn rules_see_a_stand_in_for_a_generated_name() {
+    let given =
+        json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"generateName": "a-"}});
+    let (admitted, decision) = admit(&Schemas::default(), None, given);
     assert!(decision.allowed());
     assert_eq!(admitted["metadata"]["name"], "a-xxxxx");
-    super::strip_placeholders(&mut admitted);
-    assert_eq!(admitted, given);
 }

@@ -11,6 +11,8 @@ mod node;
 mod rules;
 mod scalars;
 mod scale;
+#[cfg(test)]
+mod tests;
 mod values;
 mod version;
 
@@ -121,7 +123,7 @@ impl Crd {
         };
         let mut faults =
             Vec::from_iter(lifecycle::missing_subresource(request, version.has_status));
-        faults.extend(deprecation(entry, &request.kind));
+        faults.extend(self.deprecation(entry, &request.kind));
         let namespace = if self.is_namespaced() {
             &*request.namespace
         } else {
@@ -147,6 +149,40 @@ impl Crd {
         let served: Vec<&str> = served.map(|entry| entry["name"].text()).collect();
         let hint = (!served.is_empty()).then(|| format!("the CRD serves {}", served.join(", ")));
         Fault::no_such_kind(kind).hint(hint)
+    }
+
+    fn deprecation(&self, entry: &Value, kind: &Gvk) -> Option<Fault> {
+        if entry["deprecated"] != true {
+            return None;
+        }
+        let rank = |entry: &Value| kube::core::Version::parse(entry["name"].text()).priority();
+        let successor = (self.entries().iter())
+            .filter(|other| other["served"] == true && other["deprecated"] != true)
+            .filter(|other| rank(other) > rank(entry))
+            .max_by_key(|other| rank(other))
+            .map(|other| {
+                format!(
+                    "; use {}/{} {}",
+                    self.group,
+                    other["name"].text(),
+                    self.kind
+                )
+            });
+        let detail = match entry["deprecationWarning"].as_str() {
+            Some(warning) => warning.into(),
+            None => format!(
+                "{} {} is deprecated{}",
+                kind.api_version(),
+                self.kind,
+                successor.unwrap_or_default()
+            ),
+        };
+        let fault = Fault::new(
+            Reason::Malformed,
+            FieldPath::of_fields(&["apiVersion"]),
+            detail,
+        );
+        Some(fault.effect(Effect::Warn))
     }
 
     /// Takes the earlier object through storage and back out in the request's version.
@@ -189,19 +225,4 @@ impl Crd {
 
 fn unjudged(detail: String) -> Fault {
     Fault::new(Reason::Malformed, FieldPath::default(), detail).effect(Effect::Unjudged)
-}
-
-fn deprecation(entry: &Value, kind: &Gvk) -> Option<Fault> {
-    (entry["deprecated"] == true).then(|| {
-        let detail = match entry["deprecationWarning"].as_str() {
-            Some(warning) => warning.into(),
-            None => format!("{} {} is deprecated", kind.api_version(), kind.kind),
-        };
-        Fault::new(
-            Reason::Malformed,
-            FieldPath::of_fields(&["apiVersion"]),
-            detail,
-        )
-        .effect(Effect::Warn)
-    })
 }

@@ -187,6 +187,10 @@ fn field_path(mut text: &str, mut node: &Node) -> Option<Vec<Step>> {
             }
         };
         let is_field = node.properties.contains_key(&name);
+        // The server puts a dot before the path, even if it starts with a key: `spec.labels.[a]`.
+        if steps.is_empty() && !is_field {
+            steps.push(Step::Field(String::new()));
+        }
         (node, text) = (node.member(&name)?, rest);
         steps.push(if is_field {
             Step::Field(name)
