@@ -33,7 +33,7 @@ pub fn validate(object: &Value, old: Option<&Value>, name_rule: NameRule, faults
 
 /// Checks the metadata of an object inside another, which needs no name.
 pub fn validate_embedded(metadata: &Value, place: &Place, faults: &mut Vec<Fault>) {
-    validate_names(metadata, path_segment, place, faults);
+    validate_names(metadata, names::path_segment, place, faults);
     validate_content(metadata, place, faults);
     if metadata["generation"].as_i64().is_some_and(|n| n < 0) {
         let (place, detail) = (
@@ -73,19 +73,6 @@ fn new_finalizers<'a>(metadata: &'a Value, stored: &'a Value) -> impl Iterator<I
     let names = |metadata: &'a Value| metadata["finalizers"].items().iter().map(Read::text);
     let earlier: HashSet<&str> = names(stored).collect();
     names(metadata).filter(move |name| !earlier.contains(name))
-}
-
-/// The least that every name must meet: it has to fit into a URL.
-pub fn path_segment(name: &str) -> Vec<String> {
-    if matches!(name, "." | "..") {
-        return vec![format!("may not be '{name}'")];
-    }
-    let found = ['/', '%']
-        .into_iter()
-        .filter(|forbidden| name.contains(*forbidden));
-    found
-        .map(|forbidden| format!("may not contain '{forbidden}'"))
-        .collect()
 }
 
 /// The name that is checked in place of a `generateName`, which may end in a dash or be dots.

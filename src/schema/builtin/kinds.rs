@@ -19,7 +19,7 @@ use crate::cel::go::names;
 use crate::object::{Gvk, Request};
 use crate::schema::KindInfo;
 use crate::schema::fault::Fault;
-use crate::schema::metadata::{NameRule, path_segment};
+use crate::schema::metadata::NameRule;
 
 pub struct Kind {
     pub name: &'static str,
@@ -171,7 +171,7 @@ impl Kind {
             (_, "CSIDriver") => |name| names::dns1123_subdomain(&name.to_lowercase()),
             ("", "Event")
             | (_, "APIService" | "CertificateSigningRequest" | "IPAddress")
-            | ("policy" | "rbac.authorization.k8s.io", _) => path_segment,
+            | ("policy" | "rbac.authorization.k8s.io", _) => names::path_segment,
             _ => names::dns1123_subdomain,
         }
     }
