@@ -40,4 +40,7 @@ mod install;
 
 mod cli;
 
+#[cfg(any(test, fuzzing))]
+pub mod fuzzing;
+
 pub use cli::run;

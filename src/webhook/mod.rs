@@ -18,6 +18,8 @@ use std::time::Duration;
 pub use answer::PROBE_ANSWER;
 use arc_swap::ArcSwapOption;
 pub use connections::Limits;
+#[cfg(any(test, fuzzing))]
+pub use review::parse as parse_review;
 pub use state::FactsFrom;
 use state::{Keeper, Snapshot};
 pub use tls::{ClientAuth, Identity};

@@ -1,0 +1,63 @@
+#!/usr/bin/env python3
+"""Run every benchmark, and fail if a ratio misses its target. `make bench` calls this."""
+
+import argparse
+import sys
+import tempfile
+from pathlib import Path
+
+import chart
+import compare
+import latency
+import scaling
+
+# Each ratio's key in compare.py's results, and the least that it must be.
+TARGETS = {
+    "CPU, 5 kB review allowed (OPA)": ("small-allow.cpu_us", 8),
+    "CPU, 5 kB review denied (OPA)": ("small-deny.cpu_us", 8),
+    "CPU, 96 kB review (OPA)": ("large-allow.cpu_us", 20),
+    "Peak memory while serving (OPA)": ("large-allow.rss_mib", 3),
+    "CPU, 10,000 objects checked (conftest)": ("cpu_s", 20),
+}
+MOST_GROWTH = 12
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("release", type=Path, help="cargo's folder of release builds")
+    parser.add_argument("--gateway-crds", type=Path, metavar="PATH", help="Gateway API's CRDs")
+    parser.add_argument("--chart", type=Path, metavar="SVG", help="draw the ratios")
+    args = parser.parse_args()
+    holdfast, floor = (str(args.release.resolve() / it) for it in ("holdfast", "examples/floor"))
+    peers = argparse.Namespace(
+        holdfast=holdfast, floor=floor, http2=False, objects=10_000, rounds=5
+    )
+
+    with tempfile.TemporaryDirectory() as folder:
+        work = Path(folder)
+        results = compare.serve(peers, work) | compare.check(peers, work)
+        rows = scaling.objects(holdfast, work)
+        growth = rows["100000 objects"]["wall_s"] / rows["10000 objects"]["wall_s"]
+        rows["--git-base"] = scaling.git_base(holdfast, work)
+        for count in (1, 1000) if args.gateway_crds else ():
+            rows[f"{count} HTTPRoutes"] = scaling.gateway_routes(
+                holdfast, work, args.gateway_crds, count
+            )
+        compare.print_table(rows)
+        compare.print_table({"unrelated policies, µs": scaling.unrelated_policies(holdfast, work)})
+        compare.print_table(latency.measure(holdfast, work))
+
+    ratios = {name: results[key] for name, (key, _) in TARGETS.items()}
+    for name, (_, least) in TARGETS.items():
+        print(f"{name}: {ratios[name]:.1f} times less (at least {least})")
+    print(f"Ten times the objects: {growth:.1f} times as long (at most {MOST_GROWTH})")
+    if args.chart:
+        args.chart.write_text(
+            chart.bars("How many times less holdfast needs than its peer", ratios)
+        )
+    reached = all(ratios[name] >= least for name, (_, least) in TARGETS.items())
+    return 0 if reached and growth <= MOST_GROWTH else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
