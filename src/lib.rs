@@ -27,6 +27,7 @@ mod pki;
 mod source;
 mod cluster;
 
+mod report;
 mod rules;
 mod telemetry;
 
@@ -37,6 +38,11 @@ mod manager;
 
 mod dev;
 mod install;
+
+mod check;
+
+mod audit;
+mod cases;
 
 mod cli;
 

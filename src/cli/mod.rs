@@ -1,5 +1,6 @@
 //! The command line.
 
+mod completions;
 mod render;
 
 use std::io::{self, Write};
@@ -19,6 +20,12 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Give the verdict that a cluster would give on some manifests
+    Check(crate::check::Args),
+    /// Report the live objects that break a rule today
+    Audit(crate::audit::Args),
+    /// Run the test cases kept beside policies
+    Test(crate::cases::Args),
     /// Run the admission webhook
     Serve(crate::webhook::command::ServeArgs),
     /// Keep ValidatingAdmissionPolicies, webhook configurations and certificates in step with the policies
@@ -33,11 +40,17 @@ enum Command {
     Render(render::RenderArgs),
     /// Print the JSON Schema of FieldPolicy, for editors
     Schema,
+    /// Print a shell's completion script
+    Completions(completions::Args),
 }
 
 impl Command {
     fn run(self) -> anyhow::Result<ExitCode> {
         match self {
+            Self::Check(args) => crate::check::run(args),
+            Self::Audit(args) => crate::audit::run(args),
+            Self::Test(args) => crate::cases::run(args),
+            Self::Completions(args) => completions::run(args),
             Self::Serve(args) => crate::webhook::command::run(args),
             Self::Manager(args) => crate::manager::run(args),
             Self::Dev(args) => crate::dev::run(args),

@@ -236,7 +236,7 @@ impl Api {
         params
     }
 
-    async fn send(&self, request: http::Request<Vec<u8>>) -> Result<Value, Error> {
+    pub(super) async fn send(&self, request: http::Request<Vec<u8>>) -> Result<Value, Error> {
         let answer = tokio::time::timeout(TIMEOUT, self.client.request(request)).await;
         Ok(answer.map_err(|_| Error::Unreachable(format!("none within {TIMEOUT:?}")))??)
     }

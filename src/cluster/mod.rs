@@ -4,6 +4,7 @@ mod api;
 mod apply;
 mod args;
 mod lease;
+pub mod list;
 mod owner;
 mod watch;
 

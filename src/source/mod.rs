@@ -1,5 +1,8 @@
 //! Manifests from files, folders, standard input and Git.
 
+mod git;
+mod history;
+mod patches;
 mod sift;
 mod walk;
 
@@ -11,6 +14,8 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use crate::manifest::{self, MAX_FILE_BYTES, Parsed, Reading, SourceFile};
+pub use history::History;
+pub use patches::kustomize_patches;
 pub use sift::is_policy_test;
 
 /// What the reports call standard input.
@@ -19,6 +24,7 @@ const STDIN: &str = "<stdin>";
 /// One file that was read.
 pub struct Source {
     pub file: Arc<SourceFile>,
+    pub path: PathBuf,
     /// Its path below the folder that was given, which is the same in an old and a new tree.
     pub key: PathBuf,
     /// It was named outright, not found in a folder.
@@ -29,10 +35,11 @@ pub struct Source {
 }
 
 impl Source {
-    fn new(mut reading: Reading, path: &Path, key: PathBuf, named: bool) -> Self {
-        let passed_over = !named && sift::pass_over(path, &mut reading);
+    fn new(mut reading: Reading, path: PathBuf, key: PathBuf, named: bool) -> Self {
+        let passed_over = !named && sift::pass_over(&path, &mut reading);
         Self {
             file: reading.file,
+            path,
             key,
             named,
             parsed: reading.parsed,
@@ -55,14 +62,22 @@ pub fn read_paths(paths: &[PathBuf]) -> Parsed {
 
 /// Like [`read_paths`], file by file.
 pub fn read_sources(paths: &[PathBuf]) -> Vec<Source> {
+    read_entries(walk::entries(paths))
+}
+
+/// The files in the folder itself, without those of its subfolders.
+pub fn read_folder(folder: &Path) -> Vec<Source> {
+    read_entries(walk::walk(folder, Some(1)).collect())
+}
+
+fn read_entries(entries: Vec<walk::Entry>) -> Vec<Source> {
     let read = |entry: walk::Entry| {
         let reading = match entry.error {
             Some(message) => manifest::unreadable(&entry.path.to_string_lossy(), message),
             None => read_file(&entry.path),
         };
-        Source::new(reading, &entry.path, entry.key, entry.named)
+        Source::new(reading, entry.path, entry.key, entry.named)
     };
-    let entries = walk::entries(paths);
     // A server that loads a few policies should not start a thread pool for them.
     if entries.len() > 16 {
         entries.into_par_iter().map(read).collect()

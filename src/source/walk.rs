@@ -7,7 +7,7 @@ use ignore::WalkBuilder;
 
 pub struct Entry {
     pub path: PathBuf,
-    /// The path below the folder that was given.
+    /// The path below the folder that was given, if that is the only one.
     pub key: PathBuf,
     pub named: bool,
     pub error: Option<String>,
@@ -15,12 +15,12 @@ pub struct Entry {
 
 /// Sorted within each folder. A file that several paths cover is listed once.
 pub fn entries(paths: &[PathBuf]) -> Vec<Entry> {
-    let (folders, files): (Vec<_>, Vec<_>) = paths.iter().partition(|path| is_folder(path));
-    let named: HashSet<PathBuf> = files.iter().map(|path| tidy(path)).collect();
+    let files = paths.iter().filter(|path| !is_folder(path));
+    let named: HashSet<PathBuf> = files.map(|path| tidy(path)).collect();
     let mut entries = Vec::new();
     for path in paths {
         if is_folder(path) {
-            entries.extend(walk(path, folders.len() > 1));
+            entries.extend(walk(path, None));
         } else {
             entries.push(Entry {
                 path: tidy(path),
@@ -30,9 +30,13 @@ pub fn entries(paths: &[PathBuf]) -> Vec<Entry> {
             });
         }
     }
+    let several_folders = paths.len() > named.len() + 1;
     let mut seen = HashSet::new();
     entries.retain_mut(|entry| {
         entry.named = named.contains(&entry.path);
+        if several_folders {
+            entry.key.clone_from(&entry.path);
+        }
         seen.insert(entry.path.clone())
     });
     entries
@@ -55,8 +59,9 @@ fn tidy(path: &Path) -> PathBuf {
     parts.collect()
 }
 
-fn walk(folder: &Path, key_has_folder: bool) -> impl Iterator<Item = Entry> {
-    let in_repository = std::path::absolute(folder)
+pub fn walk(folder: &Path, depth: Option<usize>) -> impl Iterator<Item = Entry> {
+    let in_repository = folder
+        .canonicalize()
         .is_ok_and(|folder| folder.ancestors().any(|it| it.join(".git").exists()));
     WalkBuilder::new(folder)
         .standard_filters(false)
@@ -65,6 +70,7 @@ fn walk(folder: &Path, key_has_folder: bool) -> impl Iterator<Item = Entry> {
         .require_git(in_repository)
         .parents(in_repository)
         .follow_links(true)
+        .max_depth(depth)
         .sort_by_file_path(Ord::cmp)
         // A mounted ConfigMap links each file to a copy in a folder that starts with `..`.
         .filter_entry(|entry| {
@@ -80,9 +86,8 @@ fn walk(folder: &Path, key_has_folder: bool) -> impl Iterator<Item = Entry> {
                 Ok(_) => return None,
                 Err(error) => hidden_by(&error, folder)?,
             };
-            let below = path.strip_prefix(folder).ok().filter(|_| !key_has_folder);
             Some(Entry {
-                key: tidy(below.unwrap_or(&path)),
+                key: path.strip_prefix(folder).unwrap_or(&path).into(),
                 path: tidy(&path),
                 named: false,
                 error,
