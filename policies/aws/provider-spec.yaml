@@ -29,7 +29,7 @@ spec:
     - path: spec.providerSpec.value.networkSpec.vpc.cidrBlock
       unset: Zero
       default: >-
-        object.spec.providerSpec.value.?networkSpec.?vpc.?id.orValue(null) in [dyn(null), dyn("")]
+        object.spec.providerSpec.value.?networkSpec.?vpc.?id.orValue(dyn(null)) in [dyn(null), dyn("")]
         ? optional.of("10.0.0.0/16") : optional.none()
 
     - &fixedKeyPair
@@ -43,7 +43,7 @@ spec:
     - &wholeKeyPair
       path: spec.providerSpec.value.caKeyPair
       unset: Zero
-      rule: '["cert", "key"].all(half, !(self[?half].orValue(null) in [dyn(null), dyn("")]))'
+      rule: '["cert", "key"].all(half, !(self[?half].orValue(dyn(null)) in [dyn(null), dyn("")]))'
       message: a key pair has both cert and key, or neither
     - {<<: *wholeKeyPair, path: spec.providerSpec.value.etcdCAKeyPair}
     - {<<: *wholeKeyPair, path: spec.providerSpec.value.frontProxyCAKeyPair}
@@ -52,11 +52,11 @@ spec:
       sensitive: true
 
     - path: status.providerStatus.network.securityGroups[*].ingressRule[*]
-      rule: '["cidrBlocks", "sourceSecurityGroupIds"].exists(source, self[?source].orValue(null) in [dyn(null), dyn([])])'
+      rule: '["cidrBlocks", "sourceSecurityGroupIds"].exists(source, self[?source].orValue(dyn(null)) in [dyn(null), dyn([])])'
       message: an ingress rule has cidrBlocks or sourceSecurityGroupIds, not both
     - path: status.providerStatus.network.apiServerElb
       rule: >-
-        self.?name.orValue(null) in [dyn(null), dyn("")] || !(self.?listeners.orValue(null) in [dyn(null), dyn([])])
+        self.?name.orValue(dyn(null)) in [dyn(null), dyn("")] || !(self.?listeners.orValue(dyn(null)) in [dyn(null), dyn([])])
       message: a load balancer that has a name needs a listener
 ---
 apiVersion: holdfast.dev/v1alpha1
@@ -74,7 +74,7 @@ spec:
     - &reference
       path: spec.providerSpec.value.ami
       rule: >-
-        size(["id", "arn", "filters"].filter(way, !(self[?way].orValue(null) in [dyn(null), dyn(""), dyn([])]))) <= 1
+        size(["id", "arn", "filters"].filter(way, !(self[?way].orValue(dyn(null)) in [dyn(null), dyn(""), dyn([])]))) <= 1
       message: a reference has at most one of id, arn and filters
     - {<<: *reference, path: spec.providerSpec.value.subnet}
     - {<<: *reference, path: "spec.providerSpec.value.additionalSecurityGroups[*]"}
@@ -94,7 +94,7 @@ spec:
     - &reference
       path: spec.template.spec.providerSpec.value.ami
       rule: >-
-        size(["id", "arn", "filters"].filter(way, !(self[?way].orValue(null) in [dyn(null), dyn(""), dyn([])]))) <= 1
+        size(["id", "arn", "filters"].filter(way, !(self[?way].orValue(dyn(null)) in [dyn(null), dyn(""), dyn([])]))) <= 1
       message: a reference has at most one of id, arn and filters
     - {<<: *reference, path: spec.template.spec.providerSpec.value.subnet}
     - {<<: *reference, path: "spec.template.spec.providerSpec.value.additionalSecurityGroups[*]"}
@@ -114,7 +114,7 @@ spec:
     - &reference
       path: spec.template.spec.providerSpec.value.ami
       rule: >-
-        size(["id", "arn", "filters"].filter(way, !(self[?way].orValue(null) in [dyn(null), dyn(""), dyn([])]))) <= 1
+        size(["id", "arn", "filters"].filter(way, !(self[?way].orValue(dyn(null)) in [dyn(null), dyn(""), dyn([])]))) <= 1
       message: a reference has at most one of id, arn and filters
     - {<<: *reference, path: spec.template.spec.providerSpec.value.subnet}
     - {<<: *reference, path: "spec.template.spec.providerSpec.value.additionalSecurityGroups[*]"}

@@ -46,7 +46,7 @@ fn values() -> String {
         "ks",
         differences,
         &format!(
-            "size(ks) == 1 ? [{step}, d[1][?ks[0]].orValue(null), d[2][?ks[0]].orValue(null)] : d"
+            "size(ks) == 1 ? [{step}, d[1][?ks[0]].orValue(dyn(null)), d[2][?ks[0]].orValue(dyn(null))] : d"
         ),
     );
     let alike = "type(d[1]) == type(d[2]) && (type(d[1]) == map || type(d[1]) == list && size(d[1]) == size(d[2]))";

@@ -65,7 +65,7 @@ pub fn visit(
     };
     let item = format!("item{}", rest.len());
     let inner = Site {
-        old: format!("{item}[1][?0].orValue(null)"),
+        old: format!("{item}[1][?0].orValue(dyn(null))"),
         new: format!("{item}[2]"),
         paired: format!("size({item}[1]) > 0"),
         at: site
@@ -102,7 +102,7 @@ fn items(segment: &Segment) -> String {
         }
         _ => (
             "i < size(olds) ? [olds[i]] : []".to_owned(),
-            r#"type(news) == map ? news.transformList(k, x, x != null, [dyn("[" + string(k) + "]"), dyn(type(olds) == map && olds[?k].orValue(null) != null ? [olds[k]] : []), x]) : []"#,
+            r#"type(news) == map ? news.transformList(k, x, x != null, [dyn("[" + string(k) + "]"), dyn(type(olds) == map && olds[?k].orValue(dyn(null)) != null ? [olds[k]] : []), x]) : []"#,
         ),
     };
     let partners = format!(

@@ -35,6 +35,6 @@ pub fn get<'a>(parent: &str, names: impl IntoIterator<Item = &'a str>) -> String
     if steps.is_empty() {
         parent.into()
     } else {
-        format!("optional.of({parent}){steps}.orValue(null)")
+        format!("optional.of({parent}){steps}.orValue(dyn(null))")
     }
 }
