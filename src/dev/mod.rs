@@ -23,6 +23,8 @@ use crate::telemetry::{self, Metrics};
 use crate::webhook::{ClientAuth, FactsFrom, Identity, Limits, Server, Settings};
 use lock::Lock;
 
+/// The webhook goes on answering for this long, until the API server has stopped calling it.
+const UNREGISTER_PAUSE: Duration = Duration::from_millis(500);
 const UNREGISTER_TIMEOUT: Duration = Duration::from_secs(20);
 
 #[derive(clap::Args)]
@@ -194,13 +196,13 @@ fn summary(pass: &Pass) -> String {
 }
 
 async fn unregister(api: &Api) -> anyhow::Result<()> {
-    let unregistered = registrations::unregister(api, &Owner::Dev, |_| {});
-    let result = async {
-        Ok::<_, anyhow::Error>(tokio::time::timeout(UNREGISTER_TIMEOUT, unregistered).await??)
-    };
-    result.await.context(
-        "cannot unregister; run `holdfast dev` again and stop it, to remove what is left",
-    )?;
+    let unregistered = registrations::unregister(api, &Owner::Dev, UNREGISTER_PAUSE, |_| {});
+    let result = tokio::time::timeout(UNREGISTER_TIMEOUT, unregistered).await;
+    result
+        .unwrap_or_else(|elapsed| Err(elapsed.into()))
+        .context(
+            "cannot unregister; run `holdfast dev` again and stop it, to remove what is left",
+        )?;
     tracing::info!("unregistered");
     Ok(())
 }

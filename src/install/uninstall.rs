@@ -55,14 +55,13 @@ async fn uninstall(args: &Args) -> anyhow::Result<()> {
         ));
     }
 
-    if stop_manager(api, owner).await.is_err() {
-        // One of holdfast's own policies may be what refused.
-        unregister(api, owner).await?;
-        stop_manager(api, owner)
-            .await
-            .context("cannot stop the manager")?;
-    }
-    let pods_left = async || {
+    let deleted = |object: &_| say("deleted", object);
+    let manager_left = async || {
+        if let Err(error) = stop_manager(api, owner).await {
+            // One of holdfast's own policies may be what refuses. Until it stops, the manager brings them back.
+            registrations::delete_all(api, owner, deleted).await?;
+            return Ok(Some(format!("permission to stop the manager: {error}")));
+        }
         let pods = api
             .labelled(&kinds::POD, &args.namespace, &Component::Manager.selector())
             .await?;
@@ -71,8 +70,9 @@ async fn uninstall(args: &Args) -> anyhow::Result<()> {
             .any(|it| it["metadata"]["deletionTimestamp"].is_null());
         Ok(running.then(|| "the manager's pods to stop".to_owned()))
     };
-    Patience(args.timeout).wait(pods_left).await?;
-    unregister(api, owner).await?;
+    Patience(args.timeout).wait(manager_left).await?;
+    // The pause is also the API servers' time to stop calling the webhook.
+    registrations::unregister(api, owner, SETTLING, deleted).await?;
 
     remove_own(api, owner, &kinds::SECRET, &args.namespace, names::SECRET).await?;
     remove_own(api, owner, &kinds::LEASE, &args.namespace, names::LEASE).await?;
@@ -97,22 +97,6 @@ async fn stop_manager(api: &Api, owner: &Owner) -> Result<(), Error> {
         result = result.and(remove_own(api, owner, &kind, namespace, &name).await);
     }
     result
-}
-
-/// Returns once no API server calls the webhook any more.
-async fn unregister(api: &Api, owner: &Owner) -> Result<(), Error> {
-    loop {
-        let mut any = false;
-        registrations::unregister(api, owner, |object| {
-            any = true;
-            say("deleted", object);
-        })
-        .await?;
-        if !any {
-            return Ok(());
-        }
-        tokio::time::sleep(SETTLING).await;
-    }
 }
 
 async fn remove_own(

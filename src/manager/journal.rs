@@ -1,10 +1,11 @@
 //! Every outcome is told three ways: as a log line, a metric and an Event.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use k8s_openapi::api::core::v1::ObjectReference;
 use kube::runtime::events::{Event, EventType, Recorder};
+use regex::Regex;
 use serde_json::Value;
 
 use super::names;
@@ -59,6 +60,7 @@ impl Journal {
             Action::Delete => "DeleteFailed",
             Action::Reload => "ReloadFailed",
         };
+        let error = &shortened(error);
         tracing::error!(
             kind = object.kind(),
             name = object.name(),
@@ -82,9 +84,7 @@ impl Journal {
         let event = Event {
             type_,
             reason: format!("{}{outcome}", object.kind()),
-            note: note
-                .get(..note.floor_char_boundary(NOTE_BYTES))
-                .map(Into::into),
+            note: Some(note.into()),
             action: format!("{action:?}"),
             secondary: None,
         };
@@ -105,5 +105,34 @@ impl Journal {
                 Err(error) => error.to_string(),
             };
         tracing::warn!(reason = event.reason, error, "cannot record the Event");
+    }
+}
+
+/// The server quotes a refused expression, twice, which can take many times the room of the cause.
+fn shortened(error: &str) -> String {
+    static QUOTATIONS: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#"Invalid value: "(?:[^"\\]|\\.){200,}": |\n \| .*"#)
+            .expect("the pattern is valid")
+    });
+    let mut text = QUOTATIONS.replace_all(error, "").into_owned();
+    text.truncate(text.floor_char_boundary(NOTE_BYTES));
+    text
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_long_refusal_keeps_its_cause_and_fits_an_event() {
+        let source = r#"object[\"a\"] + "#.repeat(500);
+        let refusal = format!(
+            "spec.validations[0]: Invalid value: \"{source}\": compilation failed: why\n | {source}\n | ..^"
+        );
+        assert_eq!(
+            shortened(&refusal),
+            "spec.validations[0]: compilation failed: why"
+        );
+        assert_eq!(shortened(&"€".repeat(500)).len(), 1023);
     }
 }

@@ -1,6 +1,7 @@
 //! The admission objects that carry any holdfast's label.
 
 use std::collections::{BTreeMap, HashSet};
+use std::time::Duration;
 
 use kube::api::ListParams;
 use serde_json::Value;
@@ -15,6 +16,8 @@ pub const KINDS: [Kind; 4] = [
     kinds::BINDING,
     kinds::POLICY,
 ];
+
+const UNREGISTER_ROUNDS: usize = 5;
 
 pub struct Registrations {
     objects: BTreeMap<Identity, Value>,
@@ -76,23 +79,32 @@ pub fn is_webhook(object: &Value) -> bool {
     [kinds::MUTATING.name, kinds::VALIDATING.name].contains(&object.kind())
 }
 
-/// Deletes all of the owner's, and looks again, as a write may still have been on its way.
+/// Deletes all of the owner's, and looks again after `pause`, as a write may still have been on its way.
 pub async fn unregister(
     api: &Api,
     owner: &Owner,
-    mut deleted: impl FnMut(&Value),
-) -> Result<(), Error> {
-    loop {
-        let live = Registrations::read(api).await?;
-        let objects = live.of(owner);
-        if objects.is_empty() {
+    pause: Duration,
+    deleted: impl Fn(&Value),
+) -> anyhow::Result<()> {
+    for _ in 0..UNREGISTER_ROUNDS {
+        if !delete_all(api, owner, &deleted).await? {
             return Ok(());
         }
-        for object in objects {
-            if api.delete(object).await? {
-                deleted(object);
-            }
-        }
-        tokio::time::sleep(std::time::Duration::from_millis(250)).await;
+        tokio::time::sleep(pause).await;
     }
+    anyhow::bail!(
+        "something keeps bringing holdfast's objects back, such as a manager that was started by hand"
+    )
+}
+
+/// False if there was nothing to delete.
+pub async fn delete_all(api: &Api, owner: &Owner, deleted: impl Fn(&Value)) -> Result<bool, Error> {
+    let live = Registrations::read(api).await?;
+    let objects = live.of(owner);
+    for object in &objects {
+        if api.delete(object).await? {
+            deleted(object);
+        }
+    }
+    Ok(!objects.is_empty())
 }

@@ -1,6 +1,5 @@
 //! Changing the CA under two replicas and a stream of writes.
 
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -36,29 +35,11 @@ fn no_write_fails_while_the_ca_changes() {
     subject.await_refusal(&cluster, "a", "a is immutable");
     assert!(!replicas[0].volume("tls").join("ca.key").exists());
 
-    let done = AtomicBool::new(false);
-    let writes = std::thread::scope(|scope| {
-        let writer = scope.spawn(|| {
-            let mut writes = 0;
-            while !done.load(Ordering::Relaxed) {
-                subject.set(&cluster, "free").assert_ok();
-                subject.set(&cluster, "a").assert_refused("a is immutable");
-                writes += 2;
-                std::thread::sleep(Duration::from_millis(50));
-            }
-            writes
-        });
-        let changes = scope.spawn(|| {
-            an_old_ca_is_renewed(&cluster, &replicas);
-            a_deleted_secret_is_made_anew(&cluster, &replicas);
-            a_strangers_ca_is_drift(&cluster);
-        });
-        let changed = changes.join();
-        done.store(true, Ordering::Relaxed);
-        changed.unwrap();
-        writer.join().unwrap()
+    subject.keep_writing(&cluster, &["a"], || {
+        an_old_ca_is_renewed(&cluster, &replicas);
+        a_deleted_secret_is_made_anew(&cluster, &replicas);
+        a_strangers_ca_is_drift(&cluster);
     });
-    assert!(writes > 50, "only {writes} writes");
     assert!(
         !manager.process.log().contains("ERROR"),
         "{}",

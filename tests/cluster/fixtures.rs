@@ -83,6 +83,29 @@ impl Subject {
         })
     }
 
+    /// Runs `disturbance` under a stream of writes. Each to these keys must be denied, and each other must pass.
+    pub fn keep_writing(
+        &self,
+        cluster: &Cluster,
+        guarded: &[&str],
+        disturbance: impl FnOnce() + Send,
+    ) {
+        std::thread::scope(|scope| {
+            let disturbance = scope.spawn(disturbance);
+            let mut rounds = 0;
+            while !disturbance.is_finished() {
+                self.set(cluster, "free").assert_ok();
+                for key in guarded {
+                    self.set(cluster, key).assert_refused(&format!("{key} is "));
+                }
+                rounds += 1;
+                std::thread::sleep(std::time::Duration::from_millis(30));
+            }
+            disturbance.join().unwrap();
+            assert!(rounds > 20, "only {rounds} rounds of writes");
+        });
+    }
+
     #[track_caller]
     pub fn await_passage(&self, cluster: &Cluster, key: &str) {
         eventually("the write passes", || self.set(cluster, key).ok());

@@ -154,6 +154,19 @@ fn webhooks_are_registered_once_they_answer(cluster: &Cluster) -> (Pod, [Pod; 2]
             .any(|it| it.contains("webhookconfigurations"))
     );
 
+    // A replica that is up, but that the API server cannot call, as behind a firewall.
+    let mut shy = cluster.get(SERVE).assert_ok();
+    let args = shy["spec"]["template"]["spec"]["containers"][0]["args"]
+        .as_array_mut()
+        .unwrap();
+    args.extend([json!("--client-ca"), json!(cluster.path("ca.crt"))]);
+    let shy = Pod::of_workload(cluster, &shy);
+    route_service(cluster, HOME, &[&shy]);
+    manager
+        .process
+        .wait_for("the API server cannot reach the webhook");
+    assert_eq!(cluster.get(&admission(VALIDATING, "holdfast")).code, 404);
+
     let replicas = [(); 2].map(|()| Pod::of_deployment(cluster, HOME, "holdfast-serve"));
     route_service(cluster, HOME, &replicas.each_ref());
     assert!(
@@ -296,7 +309,8 @@ fn one_command_frees_the_cluster(cluster: &Cluster, subject: &Subject, manager: 
     subject.await_refusal(cluster, "a", "a is immutable");
 }
 
-/// Changes to `--enforce vap` while a webhook is registered, and returns the new manager.
+/// Changes to `--enforce vap` while a webhook is registered, adding a policy that stands in the way of an
+/// uninstall. Returns the new manager.
 fn serve_outlives_its_webhooks(cluster: &Cluster, subject: &Subject) -> Pod {
     let registered = json!({"apiVersion": "admissionregistration.k8s.io/v1", "kind": "ValidatingWebhookConfiguration",
                             "metadata": {"name": "holdfast", "labels": {"holdfast.dev/owner": HOME}}});
@@ -304,6 +318,11 @@ fn serve_outlives_its_webhooks(cluster: &Cluster, subject: &Subject) -> Pod {
     cluster
         .delete("/apis/coordination.k8s.io/v1/namespaces/holdfast-system/leases/holdfast-manager")
         .assert_ok();
+    let [mut lock, its_binding] = forbidding("lock");
+    lock["spec"] = json!({"validations": [{"expression": "false"}], "matchConstraints": {"resourceRules": [{
+        "apiGroups": ["*"], "apiVersions": ["*"], "operations": ["DELETE"],
+        "resources": ["clusterrolebindings"], "resourceNames": ["holdfast-manager"]}]}});
+    cluster.write("policies/lock.json", &list_of(&[lock, its_binding]));
     let vap = [INSTALL, &["--enforce", "vap"]].concat();
     let early = run(cluster.holdfast(&vap).arg("--no-wait"), "");
     for warning in [
@@ -328,6 +347,10 @@ fn uninstall_leaves_nothing(cluster: &Cluster, before: &[String]) {
         .assert_ok();
     let skip = cluster.writes().len();
     let said = holdfast(cluster, &["uninstall"]);
+    assert!(
+        said.contains("waiting for permission to stop the manager"),
+        "{said}"
+    );
     assert!(
         said.contains("kept      Namespace openmcp-system, because it holds ConfigMap"),
         "{said}"

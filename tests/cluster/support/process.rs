@@ -115,7 +115,7 @@ impl Drop for Process {
         self.child.wait().ok();
         if std::thread::panicking() {
             let log = self.log();
-            let lines: Vec<_> = log.lines().collect();
+            let lines: Vec<_> = log.lines().map(|line| format!("{line:.600}")).collect();
             let tail = lines[lines.len().saturating_sub(25)..].join("\n");
             eprintln!("--- the end of the log of {}\n{tail}", self.name);
         }
