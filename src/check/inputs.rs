@@ -136,10 +136,15 @@ pub fn facts_of(set: &PolicySet, objects: impl IntoIterator<Item = Value>) -> Fa
             namespace,
             ..Request::default()
         };
-        set.schemas().prepare(&mut request, &mut Decision::default());
+        set.schemas()
+            .prepare(&mut request, &mut Decision::default());
         request.object
     };
-    let objects: Vec<Value> = objects.into_iter().filter(is_read).filter_map(stored).collect();
+    let objects: Vec<Value> = objects
+        .into_iter()
+        .filter(is_read)
+        .filter_map(stored)
+        .collect();
     Facts::from_objects(set.fact_sources(), &objects)
 }
 

@@ -45,7 +45,7 @@ impl Judge<'_> {
             }
             Write::Delete => {
                 // What its file would lose no longer matters.
-                item.document.remarks.retain(|remark| remark.only_if_denied);
+                item.document.remarks.clear();
                 self.admit(&item, Some(object), None)
             }
             Write::Unknown(cause) => (Operation::Update, unjudged(&cause)),

@@ -142,7 +142,10 @@ impl Args {
             groups.push(format!("system:serviceaccounts:{namespace}"));
         }
         let [known, unknown] = ["system:authenticated", "system:unauthenticated"];
-        if self.user.is_some() && !groups.iter().any(|group| group == known || group == unknown)
+        if self.user.is_some()
+            && !groups
+                .iter()
+                .any(|group| group == known || group == unknown)
         {
             groups.push(
                 if username == "system:anonymous" {

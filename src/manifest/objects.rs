@@ -75,7 +75,6 @@ fn replaced_bytes(text: &str, first_line: usize) -> Option<Remark> {
         message: "the text is not UTF-8, and kubectl silently replaces such characters; save the \
                   file as UTF-8"
             .into(),
-        only_if_denied: false,
     })
 }
 
@@ -214,7 +213,6 @@ fn settle_nulls(document: &mut Document) {
             message: "null is stored as \"\" on a create, but `kubectl apply` takes it to remove \
                       the key; write \"\" or leave the key out"
                 .into(),
-            only_if_denied: false,
         });
     }
 }

@@ -10,8 +10,6 @@ pub struct Remark {
     pub line: usize,
     pub column: usize,
     pub message: String,
-    /// The spelling is often meant, as in `enabled: yes`, so it only serves to explain a denial.
-    pub only_if_denied: bool,
 }
 
 impl Remark {
@@ -31,32 +29,30 @@ impl Remark {
     }
 }
 
-/// What to say of a value that does not come out as it was written, and `only_if_denied`.
-pub(super) fn on_value(key: &str, scalar: &Scalar) -> Option<(&'static str, bool)> {
-    let text = scalar.text.as_ref();
-    let digits = text.trim_start_matches(['+', '-']);
-    let all_digits = || digits.bytes().all(|byte| byte.is_ascii_digit());
+/// What to say of a number that does not come out as it was written. Spellings that are usually
+/// meant, such as `enabled: yes` or `cpu: 0.50`, are left to the schema.
+pub(super) fn on_value(key: &str, scalar: &Scalar) -> Option<&'static str> {
+    let digits = scalar.text.trim_start_matches(['+', '-']);
+    let is_whole = || digits.bytes().all(|byte| byte.is_ascii_digit());
+    let is_file_mode = || key.ends_with("mode") || key.ends_with("Mode");
     match scalar.typed? {
-        Typed::Null => None,
-        Typed::Bool(_) if matches!(text, "true" | "false") => None,
-        Typed::Bool(_) => Some(("YAML reads this as a boolean; quote it if it is text", true)),
         Typed::Int(value)
-            if digits.starts_with('0') && all_digits() && value.unsigned_abs() > 7 =>
+            if digits.starts_with('0')
+                && is_whole()
+                && value.unsigned_abs() > 7
+                && !is_file_mode() =>
         {
-            let file_mode = key.ends_with("mode") || key.ends_with("Mode");
-            let message = "YAML reads a number with a leading zero as octal; drop the zero, or \
-                           quote it if it is text";
-            Some((message, file_mode))
+            Some("YAML reads a number with a leading zero as octal; drop the zero, or quote it")
         }
-        Typed::Float(_) if !digits.starts_with('0') && all_digits() => Some((
-            "the number is too large for 64 bits and loses digits; quote it if it is text",
-            false,
-        )),
-        Typed::Int(_) if all_digits() && (digits == "0" || !digits.starts_with('0')) => None,
-        Typed::Float(value) if value.to_string() == text => None,
-        Typed::Int(_) | Typed::Float(_) => Some((
-            "YAML reads this as a number and spells it another way; quote it if it is text",
-            !key.eq_ignore_ascii_case("version"),
-        )),
+        Typed::Float(_) if !digits.starts_with('0') && is_whole() => {
+            Some("the number is too large for 64 bits and loses digits; quote it if it is text")
+        }
+        Typed::Float(value)
+            if (key == "version" || key.ends_with("Version") || key == "tag")
+                && value.to_string() != scalar.text =>
+        {
+            Some("YAML reads this as a number, so that 1.30 becomes 1.3; quote it")
+        }
+        _ => None,
     }
 }

@@ -28,7 +28,7 @@ fn refusal(text: &str) -> String {
 }
 
 fn warnings(document: &Document) -> Vec<String> {
-    let remarks = document.remarks.iter().filter(|it| !it.only_if_denied);
+    let remarks = document.remarks.iter();
     remarks
         .map(|it| format!("{}:{} {}: {}", it.line, it.column, it.field, it.message))
         .collect()

@@ -87,7 +87,7 @@ impl<'a> Builder<'a> {
         };
         let message = "kubectl silently drops everything from here to the next `---`; start each \
                        document with `---` on a line of its own, ended by a line feed";
-        self.remark(at, message, false);
+        self.remark(at, message);
     }
 
     fn next(&mut self) -> Result<(Event<'a>, Marker), Fault> {
@@ -112,8 +112,8 @@ impl<'a> Builder<'a> {
             Event::Scalar(text, style, anchor, tag) => {
                 let scalar = Scalar::new(text, style, tag.as_deref());
                 let scalar = scalar.map_err(|why| self.fault(at, why))?;
-                if let Some((message, only_if_denied)) = remark::on_value(key, &scalar) {
-                    self.remark(at, message, only_if_denied);
+                if let Some(message) = remark::on_value(key, &scalar) {
+                    self.remark(at, message);
                 }
                 let value = scalar.into_value().map_err(|why| self.fault(at, why))?;
                 (value, anchor)
@@ -202,7 +202,7 @@ impl<'a> Builder<'a> {
         if let Some(written) = written.filter(|written| *written != key) {
             let message =
                 format!("kubectl silently turns the key {written} into {key:?}; quote it");
-            self.remark(at, message, false);
+            self.remark(at, message);
         }
         Ok(key)
     }
@@ -273,18 +273,17 @@ impl<'a> Builder<'a> {
         Ok(())
     }
 
-    fn remark(&mut self, at: Marker, message: impl Into<String>, only_if_denied: bool) {
+    fn remark(&mut self, at: Marker, message: impl Into<String>) {
         self.remarks.push(Remark {
             field: FieldPath::default(),
             line: self.chunk.line_of(&at),
             column: self.chunk.column_of(&at),
             message: message.into(),
-            only_if_denied,
         });
     }
 
     fn remark_on_key(&mut self, key: &str, at: Marker, message: &str) {
-        self.remark(at, message, false);
+        self.remark(at, message);
         if let Some(remark) = self.remarks.last_mut() {
             remark.nest_under(key);
         }

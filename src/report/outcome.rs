@@ -85,7 +85,7 @@ impl Outcome {
         document: &Document,
         subject: Subject,
         operation: Operation,
-        mut decision: Decision,
+        decision: Decision,
         has_secrets: bool,
     ) -> Self {
         let verdict = match &decision {
@@ -94,12 +94,12 @@ impl Outcome {
             it if it.covered => Verdict::Allowed,
             _ => Verdict::Unchecked,
         };
-        explain_by_spelling(&mut decision.violations, document);
+
         let locate = |violations: Vec<Violation>| -> Vec<Finding> {
             let located = |violation| Finding::locate(violation, document, has_secrets);
             violations.into_iter().map(located).collect()
         };
-        let remarks = document.remarks.iter().filter(|it| !it.only_if_denied);
+        let remarks = document.remarks.iter();
         let remarks = remarks.map(|remark| Finding::of_remark(remark, document, has_secrets));
         let error = |violation: Violation| {
             let (policy, cause) = (&violation.policy, violation.line());
@@ -136,28 +136,5 @@ impl Outcome {
     /// The finding as one line that needs no context.
     pub(super) fn describe(&self, finding: &Finding) -> String {
         format!("{}: {}", self.subject, finding.violation.line())
-    }
-}
-
-/// "must be a string" is a riddle to someone who wrote `no`, unless it says what YAML made of it.
-fn explain_by_spelling(violations: &mut [Violation], document: &Document) {
-    if violations.is_empty() || document.remarks.is_empty() {
-        return;
-    }
-    let place = |field| document.locate(field).key.start;
-    let spellings = document.remarks.iter().filter(|it| it.only_if_denied);
-    let spellings: std::collections::HashMap<_, _> = spellings
-        .map(|it| (place(&it.field), &it.message))
-        .collect();
-    for violation in violations.iter_mut().filter(|it| it.hint.is_none()) {
-        if violation.message.contains("string") {
-            let place = violation
-                .field
-                .as_ref()
-                .map(|it| document.locate(it).key.start);
-            violation.hint = place
-                .and_then(|it| spellings.get(&it))
-                .map(|it| (*it).clone());
-        }
     }
 }

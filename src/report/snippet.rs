@@ -16,7 +16,8 @@ pub struct Snippet {
 impl Snippet {
     pub fn cut(file: &str, position: &Position, show_value: bool) -> Option<Self> {
         let key = file.get(position.key.clone())?;
-        if position.steps == 0 || key.len() > 4 * MAX_BYTES || key.contains(['\n', '\r']) {
+        let is_far = key.len() > 4 * MAX_BYTES || position.column > MAX_BYTES;
+        if position.steps == 0 || is_far || key.contains(['\n', '\r']) {
             return None;
         }
         let indentation = indentation(file.get(..position.key.start)?);
@@ -32,7 +33,9 @@ impl Snippet {
             _ if key.is_empty() => return None,
             _ => ":",
         };
-        let before = indentation.unwrap_or("… ");
+        // Padded, so that the field stays in its column.
+        let width = position.column.saturating_sub(1);
+        let before = indentation.map_or_else(|| format!("{:>width$.width$}", "… "), String::from);
         let after = if rest == Some(shown) { "" } else { " …" };
         let underlined = if key.is_empty() {
             value.unwrap_or(shown)
@@ -40,7 +43,7 @@ impl Snippet {
             key
         };
         Some(Self {
-            text: [before, key, shown, after].concat(),
+            text: [&before, key, shown, after].concat(),
             underline: before.len()..before.len() + underlined.len().min(key.len() + shown.len()),
         })
     }

@@ -49,14 +49,16 @@ fn diagnostic<'a>(outcome: &Outcome, severity: Severity, finding: &'a Finding) -
     let mut values = violation.values.as_deref().map(printable);
     let mut object = outcome.subject.to_string();
     if let Some((line, column)) = outcome.place_of(finding) {
-        let origin = Origin::path(printable(&outcome.file));
-        group = group.element(origin.line(line).char_column(column));
+        let path = printable(&outcome.file);
         object = format!("{} of {object}", outcome.operation.as_str());
-        if let Some(snippet) = &finding.snippet {
-            let underline = AnnotationKind::Primary.span(snippet.underline.clone());
-            let source = Snippet::source(&snippet.text).line_start(line);
-            group = group.element(source.annotation(underline.label(values.take())));
-        }
+        group = match &finding.snippet {
+            Some(snippet) => {
+                let underline = AnnotationKind::Primary.span(snippet.underline.clone());
+                let source = Snippet::source(&snippet.text).path(path).line_start(line);
+                group.element(source.annotation(underline.label(values.take())))
+            }
+            None => group.element(Origin::path(path).line(line).char_column(column)),
+        };
     }
     let notes = values.into_iter().chain([printable(&object)]);
     let hint = violation.hint.as_deref().map(printable);
