@@ -5,6 +5,7 @@ mod support;
 
 mod agreement;
 mod certificates;
+mod check;
 mod demo;
 mod dev;
 mod install;

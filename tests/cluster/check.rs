@@ -1,0 +1,261 @@
+//! `check --cluster` and `audit`. Where a manifest is applied, the server's own answer is the oracle.
+
+use serde_json::{Value, json};
+
+use crate::support::{Cluster, crd, eventually, path_of, run};
+
+const POLICY: &str = "\
+apiVersion: holdfast.dev/v1alpha1
+kind: FieldPolicy
+metadata: {name: databases}
+spec:
+  match: {group: example.com, kind: Database, resource: databases}
+  deletion: Guarded
+  fields:
+    - {path: spec.engine, change: Never}
+    - {path: spec.node, change: SetOnce}
+    - {path: spec.key, change: SetOnce, sensitive: true}
+    - {path: spec.size, rule: self < 10, message: too large}
+    - {path: spec.size, rule: self > 0, message: empty, action: Audit}
+";
+
+fn database(name: &str, spec: Value) -> Value {
+    json!({"apiVersion": "example.com/v1", "kind": "Database", "metadata": {"name": name, "namespace": "default"}, "spec": spec})
+}
+
+fn start() -> Cluster {
+    let cluster = Cluster::start();
+    let mut crd = crd("example.com", "Database");
+    crd["spec"]["versions"][0]["schema"]["openAPIV3Schema"] = json!({
+        "type": "object",
+        "properties": {"spec": {
+            "type": "object",
+            "x-kubernetes-preserve-unknown-fields": true,
+            "properties": {"zone": {"type": "string", "maxLength": 3}},
+        }},
+    });
+    cluster.establish(&crd);
+    cluster.write("policy.yaml", POLICY);
+    cluster
+}
+
+fn report(cluster: &Cluster, args: &[&str], stdin: &str, code: i32) -> Value {
+    let mut command = cluster.holdfast(args);
+    let done = run(
+        command.args(["-o", "json", "--policies", "policy.yaml"]),
+        stdin,
+    );
+    assert_eq!(
+        done.code,
+        Some(code),
+        "{stdin}\n{}\n{}",
+        done.stdout,
+        done.stderr
+    );
+    assert!(!done.stdout.contains("hunter"), "{}", done.stdout);
+    serde_json::from_str(&done.stdout).unwrap()
+}
+
+fn check(cluster: &Cluster, object: &Value, code: i32) -> Value {
+    report(
+        cluster,
+        &["check", "--cluster", "-"],
+        &object.to_string(),
+        code,
+    )["results"][0]
+        .take()
+}
+
+fn apply(cluster: &Cluster, flags: &[&str], object: &Value) -> Value {
+    let args = [&["apply", "-o", "json", "-f", "-"], flags].concat();
+    serde_json::from_str(&cluster.kubectl_with(&args, &object.to_string()).assert_ok()).unwrap()
+}
+
+const APPLIES: [(&str, &[&str]); 2] = [("client", &[]), ("server", &["--server-side"])];
+
+#[test]
+fn a_controllers_field_is_not_removed_but_an_applied_one_is() {
+    let cluster = start();
+    for (name, flags) in APPLIES {
+        let manifest = database(name, json!({"engine": "x", "key": "hunter1"}));
+        assert_eq!(check(&cluster, &manifest, 0)["operation"], "CREATE");
+        apply(&cluster, flags, &manifest);
+        cluster
+            .patch(&path_of(&manifest), &json!({"spec": {"node": "n1"}}))
+            .assert_ok();
+
+        let writes = cluster.writes().len();
+        assert_eq!(check(&cluster, &manifest, 0)["operation"], "UPDATE");
+        for (spec, field) in [
+            (json!({"engine": "z", "key": "hunter1"}), "spec.engine"),
+            (json!({"engine": "x"}), "spec.key"),
+            (
+                json!({"engine": "x", "key": "hunter1", "node": null}),
+                "spec.node",
+            ),
+            (
+                json!({"engine": "x", "key": "hunter1", "zone": "from the live CRD"}),
+                "spec.zone",
+            ),
+        ] {
+            let violations = check(&cluster, &database(name, spec), 1)["violations"].take();
+            assert_eq!(
+                (&violations[0]["field"], &violations[1]),
+                (&json!(field), &Value::Null)
+            );
+        }
+        assert_eq!(cluster.writes().len(), writes);
+    }
+}
+
+#[test]
+fn the_admitted_object_is_what_kubectl_apply_stores() {
+    let cluster = start();
+    let deployment = |name: &str, labels: Value, container: Value| {
+        json!({"apiVersion": "apps/v1", "kind": "Deployment",
+        "metadata": {"name": name, "namespace": "default", "labels": labels},
+        "spec": {"selector": {"matchLabels": {"app": "a"}}, "template": {
+            "metadata": {"labels": {"app": "a"}}, "spec": {"containers": [container]},
+        }}})
+    };
+    let env =
+        |names: &[&str]| Value::from_iter(names.iter().map(|it| json!({"name": it, "value": "1"})));
+    let before = json!({"name": "app", "image": "app:1", "env": env(&["A", "B"]), "args": ["a", "b"],
+        "ports": [{"containerPort": 80}], "livenessProbe": {"httpGet": {"port": 80}}});
+    let after = json!({"name": "app", "image": "app:2", "env": env(&["B", "C"]), "args": ["c"],
+        "ports": [{"containerPort": 80, "name": "http"}]});
+    let controllers = json!([
+        {"op": "replace", "path": "/spec/replicas", "value": 5},
+        {"op": "add", "path": "/metadata/labels/theirs", "value": "1"},
+        {"op": "add", "path": "/spec/template/spec/containers/0", "value": {"name": "proxy", "image": "proxy:1"}},
+    ]);
+    for (name, flags) in APPLIES {
+        let first = deployment(name, json!({"dropped": "1", "kept": "1"}), before.clone());
+        apply(&cluster, flags, &first);
+        cluster.patch(&path_of(&first), &controllers).assert_ok();
+
+        let manifest = deployment(name, json!({"kept": "2"}), after.clone());
+        let patch: json_patch::Patch =
+            serde_json::from_value(check(&cluster, &manifest, 0)["patch"].take()).unwrap();
+        let mut predicted = manifest.clone();
+        json_patch::patch(&mut predicted, &patch).unwrap();
+        let stored = apply(&cluster, flags, &manifest);
+        assert_eq!(predicted["spec"], stored["spec"], "{name}");
+        assert_eq!(
+            predicted["metadata"]["labels"], stored["metadata"]["labels"],
+            "{name}"
+        );
+    }
+}
+
+#[test]
+fn live_admission_policies_read_live_params() {
+    let cluster = start();
+    let admission = "admissionregistration.k8s.io/v1";
+    for object in [
+        json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "p", "namespace": "default"}, "data": {"engine": "x"}}),
+        json!({"apiVersion": admission, "kind": "ValidatingAdmissionPolicy", "metadata": {"name": "live"}, "spec": {
+            "paramKind": {"apiVersion": "v1", "kind": "ConfigMap"},
+            "matchConstraints": {"resourceRules": [{"apiGroups": ["example.com"], "apiVersions": ["*"], "operations": ["*"], "resources": ["*"]}]},
+            "validations": [{"expression": "object.spec.engine == params.data.engine", "message": "not the platform's engine"}],
+        }}),
+        json!({"apiVersion": admission, "kind": "ValidatingAdmissionPolicyBinding", "metadata": {"name": "live"}, "spec": {
+            "policyName": "live", "validationActions": ["Deny"], "paramRef": {"name": "p", "parameterNotFoundAction": "Deny"},
+        }}),
+    ] {
+        apply(&cluster, &[], &object);
+    }
+    check(&cluster, &database("a", json!({"engine": "x"})), 0);
+    let violation =
+        check(&cluster, &database("a", json!({"engine": "z"})), 1)["violations"][0].take();
+    assert_eq!(
+        (&violation["policy"], &violation["message"]),
+        (&json!("live"), &json!("not the platform's engine"))
+    );
+}
+
+#[test]
+fn prune_and_audit_read_every_page() {
+    let cluster = start();
+    let filler = |index: usize| database(&format!("db-{index:03}"), json!({"size": 1}));
+    (0..510).for_each(|index| drop(cluster.create(&filler(index)).assert_ok()));
+    cluster
+        .create(&database("x-empty", json!({"size": 0})))
+        .assert_ok();
+    apply(
+        &cluster,
+        &[],
+        &database("z-large", json!({"size": 10, "key": "hunter1"})),
+    );
+    let names = |report: &Value| -> Vec<String> {
+        let results = report["results"].as_array().unwrap().iter();
+        results
+            .map(|it| {
+                format!("{} {} {}", it["operation"], it["name"], it["allowed"]).replace('"', "")
+            })
+            .collect()
+    };
+
+    let pruned = report(
+        &cluster,
+        &["check", "--cluster", "--prune", "-"],
+        &filler(509).to_string(),
+        1,
+    );
+    assert_eq!(
+        names(&pruned),
+        ["UPDATE db-509 true", "DELETE z-large false"]
+    );
+
+    let writes = cluster.writes().len();
+    let audit = report(&cluster, &["audit"], "", 1);
+    assert_eq!(
+        names(&audit),
+        ["CREATE x-empty true", "CREATE z-large false"]
+    );
+    assert_eq!(audit["results"][0]["warnings"][0]["field"], "spec.size");
+    assert_eq!(
+        audit["summary"],
+        json!({"allowed": 511, "denied": 1, "unchecked": 0})
+    );
+    assert_eq!(cluster.writes().len(), writes);
+
+    let text = run(
+        &mut cluster.holdfast(&["audit", "--policies", "policy.yaml"]),
+        "",
+    )
+    .stdout;
+    assert!(
+        text.contains("spec.size: too large") && text.contains("Database default/z-large"),
+        "{text}"
+    );
+    assert_eq!(
+        report(&cluster, &["audit", "-n", "kube-public"], "", 0)["results"],
+        json!([])
+    );
+}
+
+#[test]
+fn what_the_user_may_not_read_is_not_taken_for_new() {
+    let cluster = start();
+    let account = json!({"apiVersion": "v1", "kind": "ServiceAccount", "metadata": {"name": "ci", "namespace": "default"}});
+    eventually("the default namespace", || cluster.create(&account).ok());
+    let kubeconfig = cluster.kubeconfig_of("default", "ci");
+    let kubeconfig = kubeconfig.to_str().unwrap();
+    let manifest = database("a", json!({})).to_string();
+    let checked = report(
+        &cluster,
+        &["check", "--cluster", "--kubeconfig", kubeconfig, "-"],
+        &manifest,
+        2,
+    );
+    assert_eq!(checked["results"][0]["allowed"], false);
+    let audit = report(&cluster, &["audit", "--kubeconfig", kubeconfig], "", 2);
+    assert!(
+        audit["errors"][0]["message"]
+            .as_str()
+            .unwrap()
+            .contains("forbidden"),
+        "{audit}"
+    );
+}

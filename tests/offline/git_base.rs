@@ -1,0 +1,291 @@
+//! `--git-base`, on real repositories.
+
+use crate::support::{Finished, Sandbox, database, repository, run};
+
+fn git(sandbox: &Sandbox, args: &[&str]) {
+    let identity = ["-c", "user.name=test", "-c", "user.email=test@example.com"];
+    run(sandbox.tool("git").args(identity).args(args), "").exits(0);
+}
+
+fn commit(sandbox: &Sandbox) {
+    git(sandbox, &["add", "--all"]);
+    git(sandbox, &["commit", "--allow-empty", "-m", "change"]);
+}
+
+/// The files are on `main`, and the branch `topic` is checked out.
+fn branched(files: &[(&str, &str)]) -> Sandbox {
+    let sandbox = Sandbox::new();
+    git(&sandbox, &["init", "-b", "main"]);
+    for (name, content) in files {
+        sandbox.write(name, content);
+    }
+    commit(&sandbox);
+    git(&sandbox, &["switch", "-c", "topic"]);
+    sandbox
+}
+
+fn check_in(sandbox: &Sandbox, folder: &str, args: &[&str]) -> Finished {
+    run(
+        sandbox
+            .check_command(args)
+            .current_dir(sandbox.path(folder)),
+        "",
+    )
+}
+
+#[test]
+fn the_merge_base_counts_and_not_later_commits_on_the_ref() {
+    let sandbox = branched(&[
+        ("a.yaml", &database("a", "x")),
+        ("b.yaml", &database("b", "x")),
+    ]);
+    git(&sandbox, &["switch", "main"]);
+    commit(sandbox.write("b.yaml", database("b", "later")));
+    git(&sandbox, &["switch", "topic"]);
+    sandbox
+        .write("a.yaml", database("a", "z"))
+        .write("untracked.yaml", database("c", "x"));
+    let expected = [
+        "a.yaml UPDATE a: engine is immutable",
+        "b.yaml UPDATE b: allowed",
+        "untracked.yaml CREATE c: allowed",
+    ];
+    assert_eq!(
+        sandbox
+            .check(&["--git-base", "main", "."])
+            .exits(1)
+            .verdicts(),
+        expected
+    );
+}
+
+#[test]
+fn objects_are_followed_through_splits_and_moves_from_any_folder() {
+    let (before, after) = ("before/-all \"é\"\n.yaml", "after/ü, b.yml");
+    let sandbox = branched(&[(
+        before,
+        &[database("a", "x"), database("b", "x")].join("---\n"),
+    )]);
+    git(&sandbox, &["rm", "-r", "before"]);
+    commit(
+        sandbox
+            .write("after/a.txt", database("a", "x"))
+            .write(after, database("b", "z")),
+    );
+    let denied = "ü, b.yml UPDATE b: engine is immutable";
+    assert_eq!(
+        check_in(&sandbox, "after", &["--git-base", "main"]).verdicts(),
+        [denied]
+    );
+    let named = check_in(
+        &sandbox,
+        "after",
+        &["--git-base", "main", "--prune", "..", "a.txt"],
+    );
+    assert_eq!(named.verdicts()[1..], ["a.txt UPDATE a: allowed"]);
+
+    let outside =
+        Sandbox::new().check(&["--git-base", "main", sandbox.path(after).to_str().unwrap()]);
+    assert!(outside.verdicts()[0].ends_with(denied));
+}
+
+#[test]
+fn overlays_pair_by_file() {
+    let sandbox = branched(&[
+        ("o/dev/db.yaml", &database("a", "small")),
+        ("o/prod/db.yaml", &database("a", "large")),
+    ]);
+    sandbox.write("o/test/db.yaml", database("a", "tiny"));
+    let expected = [
+        "o/dev/db.yaml UPDATE a: allowed",
+        "o/prod/db.yaml UPDATE a: allowed",
+        "o/test/db.yaml CREATE a: allowed",
+    ];
+    assert_eq!(
+        sandbox.check(&["--git-base", "main", "o"]).verdicts(),
+        expected
+    );
+    assert_eq!(
+        sandbox.check(&["--git-base", "main", "o/test"]).verdicts(),
+        expected[2..]
+    );
+
+    git(&sandbox, &["mv", "o", "envs"]);
+    sandbox.write("envs/prod/db.yaml", database("a", "small"));
+    let moved = sandbox.check(&["--git-base", "main", "envs/dev", "envs/prod"]);
+    assert_eq!(
+        moved.verdicts(),
+        [
+            "envs/dev/db.yaml UPDATE a: allowed",
+            "envs/prod/db.yaml UPDATE a: engine is immutable"
+        ]
+    );
+}
+
+#[test]
+fn prune_deletes_only_what_left_the_repository_from_the_given_paths() {
+    let files = ["m/gone", "m/moved", "m/ignored", "other/outside"];
+    let files = files.map(|it| {
+        (
+            format!("{it}.yaml"),
+            database(it.split('/').next_back().unwrap(), "x"),
+        )
+    });
+    let sandbox = branched(
+        &files
+            .each_ref()
+            .map(|(name, text)| (name.as_str(), text.as_str())),
+    );
+    git(&sandbox, &["mv", "m/moved.yaml", "moved.yaml"]);
+    git(&sandbox, &["rm", "m/gone.yaml", "other/outside.yaml"]);
+    sandbox.write(".gitignore", "ignored.yaml\n");
+    for (path, deleted) in [
+        ("m", "m/gone.yaml DELETE gone"),
+        ("other", "other/outside.yaml DELETE outside"),
+    ] {
+        let verdicts = sandbox
+            .check(&["--git-base", "main", "--prune", path])
+            .exits(1)
+            .verdicts();
+        assert!(
+            matches!(&verdicts[..], [only] if only.starts_with(deleted)),
+            "{verdicts:?}"
+        );
+    }
+}
+
+#[test]
+fn a_file_that_was_broken_counts_only_where_it_may_hide_an_object() {
+    let sandbox = branched(&[("a.yaml", &database("db-1", "[x"))]);
+    sandbox
+        .write("a.yaml", database("db-2", "x"))
+        .check(&["--git-base", "main"])
+        .exits(0);
+    let mended = sandbox
+        .write("a.yaml", database("db-1", "x"))
+        .check(&["--git-base", "main"]);
+    mended.exits(2).says("its earlier version may be in a.yaml");
+}
+
+#[test]
+fn a_kustomize_patch_can_change_an_object_but_makes_none() {
+    let kustomization = "resources: [../base]\npatches: [{path: ./patch.yaml}, {path: new.yaml}]\n";
+    let sandbox = branched(&[
+        ("prod/kustomization.yaml", kustomization),
+        ("prod/patch.yaml", &database("a", "x")),
+    ]);
+    sandbox
+        .write("prod/patch.yaml", database("a", "z"))
+        .write("prod/new.yaml", database("b", "null"));
+    let done = sandbox.check(&["--git-base", "main", "prod"]);
+    assert_eq!(
+        done.verdicts(),
+        ["prod/patch.yaml UPDATE a: engine is immutable"]
+    );
+}
+
+#[test]
+fn a_submodule_is_passed_over_until_it_changes() {
+    let (sandbox, inner) = (branched(&[]), branched(&[("a.yaml", &database("a", "x"))]));
+    let url = inner.path("");
+    git(
+        &sandbox,
+        &[
+            "-c",
+            "protocol.file.allow=always",
+            "submodule",
+            "add",
+            url.to_str().unwrap(),
+            "sub",
+        ],
+    );
+    commit(&sandbox);
+    sandbox.check(&["--git-base", "HEAD"]).exits(0);
+    sandbox.write("sub/a.yaml", database("a", "z"));
+    sandbox
+        .check(&["--git-base", "HEAD"])
+        .exits(2)
+        .says("is in the submodule sub");
+    sandbox
+        .check(&["--git-base", "HEAD", "sub"])
+        .exits(1)
+        .says("engine is immutable");
+}
+
+#[test]
+fn missing_history_gets_a_message_with_the_fix() {
+    let sandbox = branched(&[("a.yaml", &database("a", "x"))]);
+    commit(&sandbox);
+    let unknown = sandbox.check(&["--git-base", "origin/trunk"]).exits(2);
+    assert_eq!(unknown.says("git fetch origin trunk").verdicts(), [""; 0]);
+    sandbox
+        .check(&["--git-base=--output=written"])
+        .exits(2)
+        .says("unknown ref");
+
+    let url = format!("file://{}", sandbox.path("").display());
+    git(
+        &sandbox,
+        &["clone", "--depth=1", "--no-single-branch", &url, "shallow"],
+    );
+    let shallow = check_in(&sandbox, "shallow", &["--git-base", "origin/main"]).exits(2);
+    shallow.says("git fetch --unshallow").says("fetch-depth: 0");
+
+    Sandbox::new()
+        .check(&["--git-base", "main"])
+        .exits(2)
+        .says("cannot find the Git repository");
+}
+
+/// What follows the text in one of this repository's files.
+fn text_after(file: &str, key: &str) -> String {
+    let text = std::fs::read_to_string(repository(file)).unwrap();
+    text.split_once(key).unwrap().1.to_owned()
+}
+
+/// Runs a shell script with this build of holdfast first on the path.
+fn shell(sandbox: &Sandbox, script: &str, variables: &[(&str, &str)]) -> Finished {
+    let folder = std::path::Path::new(env!("CARGO_BIN_EXE_holdfast"))
+        .parent()
+        .unwrap();
+    let path = format!("{}:{}", folder.display(), std::env::var("PATH").unwrap());
+    let mut bash = sandbox.tool("bash");
+    run(
+        bash.args(["-eo", "pipefail", "-c", script])
+            .env("PATH", path)
+            .envs(variables.iter().copied()),
+        "",
+    )
+}
+
+const SELECTOR: &str = "\
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: web}
+spec:
+  selector: {matchLabels: {app: web}}
+  template:
+    metadata: {labels: {app: web}}
+    spec: {containers: [{name: web, image: web}]}
+";
+
+#[test]
+fn the_pre_commit_hook_and_the_actions_script_refuse_a_changed_selector() {
+    let sandbox = branched(&[("my app/web.yaml", SELECTOR)]);
+    sandbox.write("my app/web.yaml", SELECTOR.replace("app: web", "app: shop"));
+    let entry = text_after(".pre-commit-hooks.yaml", "entry: ");
+    shell(&sandbox, entry.lines().next().unwrap(), &[])
+        .exits(1)
+        .says("spec.selector");
+
+    let script = text_after("action.yml", "ARGS: ${{ inputs.args }}\n      run: |\n");
+    let inputs = [
+        ("PATHS", "my app\n"),
+        ("BASE", "main"),
+        ("POLICIES", "policy.yaml"),
+        ("ARGS", "--prune --strict"),
+    ];
+    shell(&sandbox, &script, &inputs)
+        .exits(1)
+        .says("::error file=my app/web.yaml,line=5,");
+}
