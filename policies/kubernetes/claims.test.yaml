@@ -20,6 +20,11 @@ spec:
       new: {spec: {accessModes: [ReadWriteMany]}}
       verdict: Denied
       message: is immutable
+    - name: the mode changes
+      old: {}
+      new: {spec: {volumeMode: Block}}
+      verdict: Denied
+      message: volumeMode is immutable
     - name: the claim shrinks
       old: {}
       new: {spec: {resources: {requests: {storage: 2G}}}}

@@ -13,8 +13,10 @@ spec:
         - spec.resources.requests.storage
         - spec.storageClassName
         - spec.volumeAttributesClassName
+        - spec.volumeMode
         - spec.volumeName
-      hint: make a new claim and copy the data
+      hint: &hint make a new claim and copy the data
+    - {path: spec.volumeMode, change: Never, hint: *hint}
     - {path: spec.volumeName, change: SetOnce}
     - {path: spec.storageClassName, change: SetOnce}
     - path: metadata.annotations["volume.beta.kubernetes.io/storage-class"]

@@ -7,6 +7,9 @@ use serde_json::{Value, json};
 use super::{admitted, check, items, list, text};
 use crate::support::{Cluster, repository};
 
+/// kubectl would validate a List by itself, and demand fields that the server defaults.
+const SERVER_ALONE: &str = "--validate=false";
+
 /// The documents of a YAML file, as kubectl reads them.
 fn read_yaml(cluster: &Cluster, file: &Path) -> Vec<Value> {
     let flags = ["--local", "--type=merge", "--patch={}", "--output=json"];
@@ -46,6 +49,7 @@ fn admitted_objects_are_what_the_server_would_store() {
         .kubectl(&[
             "create",
             "--dry-run=server",
+            SERVER_ALONE,
             "--output=json",
             "-f",
             file.to_str().unwrap(),
@@ -133,7 +137,10 @@ fn the_packs_cases_have_the_verdict_of_kubectl_apply() {
     cluster.create_namespace("quotas");
     let cases = cases(&cluster);
     let apply = |objects: Vec<Value>| {
-        cluster.kubectl_with(&["apply", "--output=name", "-f", "-"], &list(&objects))
+        cluster.kubectl_with(
+            &["apply", SERVER_ALONE, "--output=name", "-f", "-"],
+            &list(&objects),
+        )
     };
     let without_status = |case: &Case| {
         let mut manifest = case.old.clone();
