@@ -126,7 +126,7 @@ impl Certificates {
             return true;
         };
         if proposal.changing {
-            writer.settle().await;
+            writer.pause().await;
         }
         let (api, owner) = (&writer.api, &writer.owner);
         let mut wanted = owner.object(&kinds::SECRET, &self.namespace, names::SECRET);

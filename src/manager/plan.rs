@@ -111,14 +111,6 @@ impl<'a> Plan<'a> {
         }
     }
 
-    /// Has the webhook judge everything, if this object, which the cluster lacks, was to enforce a FieldPolicy.
-    pub fn do_without(&mut self, name: &str) {
-        let mut given = self.set.admission_policies().documents().iter();
-        if self.target.enforce == Enforce::Both && !given.any(|it| it.value.name() == name) {
-            self.target.enforce = Enforce::Webhook;
-        }
-    }
-
     /// A configuration that would hold no webhook is left out.
     pub fn webhooks(&self, address: &Address, trust: &Bundle) -> Vec<Value> {
         let lists = render::webhooks(self.set, &self.target, &|path| {

@@ -64,9 +64,7 @@ impl Reconciler {
         if owner == Owner::Dev {
             plan.step_aside(&live.names_not_of(&owner));
         }
-        for name in self.sync_policies(&plan, &live).await {
-            plan.do_without(&name);
-        }
+        self.sync_policies(&plan, &live).await;
         let policy_failures = self.writer.take_failures();
         let mut progress = self.sync_webhooks(&plan, enforce).await;
 
@@ -106,31 +104,25 @@ impl Reconciler {
         Ok(pass)
     }
 
-    /// Returns the names of those that the cluster does not hold as wanted.
-    async fn sync_policies(&mut self, plan: &Plan<'_>, live: &Registrations) -> Vec<String> {
+    async fn sync_policies(&mut self, plan: &Plan<'_>, live: &Registrations) {
         for object in &plan.clashes {
             let error = "a FieldPolicy renders to this name: rename one of the two";
             self.writer.fail(Action::Create, object, error).await;
         }
-        let (mut failed, mut absent) = (Vec::new(), HashSet::new());
+        let mut absent = HashSet::new();
         for policy in &plan.policies {
             let listed = live.get(policy);
-            if !self.writer.ensure(policy, listed).await {
-                failed.push(policy.name().to_owned());
-                if !listed.is_some_and(|it| self.writer.owner.owns(it)) {
-                    absent.insert(policy.name());
-                }
+            let existed = listed.is_some_and(|it| self.writer.owner.owns(it));
+            if !self.writer.ensure(policy, listed).await && !existed {
+                absent.insert(policy.name());
             }
         }
         for binding in &plan.bindings {
             // It would bind nothing, or someone else's policy of that name.
-            if !absent.contains(policy_of(binding))
-                && !self.writer.ensure(binding, live.get(binding)).await
-            {
-                failed.push(binding.name().to_owned());
+            if !absent.contains(policy_of(binding)) {
+                self.writer.ensure(binding, live.get(binding)).await;
             }
         }
-        failed
     }
 
     async fn sync_webhooks(&mut self, plan: &Plan<'_>, enforce: Enforce) -> Progress {
@@ -151,8 +143,8 @@ impl Reconciler {
     }
 
     async fn prune(&mut self, surplus: &[&Value]) {
-        if !surplus.is_empty() {
-            self.writer.settle().await;
+        if surplus.is_empty() || !self.writer.settle().await {
+            return;
         }
         let mut still_bound = HashSet::new();
         for object in surplus {

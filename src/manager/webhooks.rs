@@ -159,9 +159,9 @@ async fn update(writer: &mut Writer, wanted: &[Value], registered: &[Value]) -> 
     let stale: Vec<_> = pairs
         .filter(|(wanted, live)| !holds(live, wanted))
         .collect();
-    if !stale.is_empty() {
-        // The change may hand rules over to a VAP that was only just written.
-        writer.settle().await;
+    // The change may hand rules over to a VAP that was only just written.
+    if !stale.is_empty() && !writer.settle().await {
+        return false;
     }
     let mut done = true;
     for (wanted, live) in stale {

@@ -6,6 +6,8 @@ use serde_json::Value;
 use tokio::time::Instant;
 
 use super::journal::{Action, Journal};
+use super::probe::{self, Canary};
+use super::registrations::is_webhook;
 use crate::cluster::{self, Api, Error, Outcome, Owner};
 
 /// How long API servers take to act on a change of admission objects. They reload VAPs once a second.
@@ -17,6 +19,8 @@ pub struct Writer {
     pub owner: Owner,
     pub journal: Journal,
     last_write: Instant,
+    /// The last VAP or binding written, until it is known to be in force.
+    unconfirmed: Option<Value>,
     failures: usize,
 }
 
@@ -28,13 +32,31 @@ impl Writer {
             owner,
             journal,
             last_write: Instant::now(),
+            unconfirmed: None,
             failures: 0,
         }
     }
 
-    /// Returns once all that was written so far is in force, so that what it replaces may go.
-    pub async fn settle(&self) {
+    /// Gives every API server the time to hear of what was written so far.
+    pub async fn pause(&self) {
         tokio::time::sleep_until(self.last_write + SETTLING).await;
+    }
+
+    /// Waits until all that was written is in force, so that what it replaces may go. False if it is not.
+    pub async fn settle(&mut self) -> bool {
+        // A busy API server can take longer than any fixed pause to compile a VAP.
+        if let Some(policy) = self.unconfirmed.take() {
+            match Canary::policy(&self.owner).confirm(&self.api).await {
+                Ok(()) | Err(probe::Error::Obscured(_)) => {}
+                Err(error) => {
+                    self.fail(Action::Update, &policy, &error.to_string()).await;
+                    self.unconfirmed = Some(policy);
+                    return false;
+                }
+            }
+        }
+        self.pause().await;
+        true
     }
 
     /// Whether the cluster now holds `wanted`. Without `listed`, the live object is looked up.
@@ -56,6 +78,9 @@ impl Writer {
             Ok((_, stored)) => {
                 self.last_write = Instant::now();
                 self.journal.done(action, &stored).await;
+                if !is_webhook(&stored) {
+                    self.unconfirmed = Some(stored);
+                }
                 true
             }
             Err(error) => {

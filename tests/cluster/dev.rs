@@ -40,12 +40,21 @@ fn the_first_write_after_ready_is_judged(cluster: &Cluster, subject: &Subject) {
                 .contains(judge)
         );
         subject.set(cluster, "free").assert_ok();
-        let expected: &[&str] = if enforce == "webhook" {
-            &["holdfast-dev"]
+        let vaps: &[&str] = if enforce == "webhook" {
+            &[]
         } else {
-            &["holdfast-a", "plain", "holdfast-a", "plain"]
+            &["holdfast-a", "plain"]
         };
-        assert_eq!(all_registered(cluster), expected, "under {enforce}");
+        let webhooks: &[&str] = if enforce == "vap" {
+            &[]
+        } else {
+            &["holdfast-dev"]
+        };
+        assert_eq!(
+            all_registered(cluster),
+            [vaps, vaps, webhooks].concat(),
+            "under {enforce}"
+        );
 
         dev.stop(signal).assert_ok();
         assert_eq!(all_registered(cluster), [""; 0]);

@@ -279,18 +279,42 @@ fn the_vaps_enforce_without_any_replica(cluster: &Cluster) {
     cluster
         .kubectl(&["apply", "-f", &example("after/accessrequest.yaml")])
         .assert_fails_with("clusterRef may not be removed");
-    // A kind that only VAPs guard does not even notice.
+    let harmless = json!({"metadata": {"labels": {"still": "writable"}}});
     cluster
-        .kubectl(&["label", "accessrequest", "shop", "still=writable"])
+        .patch(CLUSTER, &harmless)
+        .assert_refused("failed calling webhook");
+
+    // The milder remedy lets it through, and the manager does not undo that while nothing answers.
+    let webhooks = format!("{VALIDATING},{MUTATING}");
+    let registered =
+        [VALIDATING, MUTATING].map(|it| cluster.get(&admission(it, "holdfast")).assert_ok());
+    cluster
+        .kubectl(&["delete", &webhooks, "-l", "holdfast.dev/owner"])
         .assert_ok();
+    std::thread::sleep(std::time::Duration::from_secs(3));
+    eventually("the write passes", || {
+        cluster.patch(CLUSTER, &harmless).ok()
+    });
+    cluster
+        .patch(CLUSTER, &json!({"spec": {"profile": "aws"}}))
+        .assert_refused("profile is immutable");
+
+    for mut configuration in registered {
+        configuration["metadata"]["resourceVersion"].take();
+        cluster.create(&configuration).assert_ok();
+    }
 }
 
 fn one_command_frees_the_cluster(cluster: &Cluster, subject: &Subject, manager: &mut Pod) {
     let create = json!({"apiVersion": "clusters.openmcp.cloud/v1alpha1", "kind": "ClusterRequest",
                         "metadata": {"name": "urgent", "namespace": "default"}, "spec": {"purpose": "mcp"}});
-    cluster
-        .create(&create)
-        .assert_refused("failed calling webhook");
+    let rehearsal =
+        "/apis/clusters.openmcp.cloud/v1alpha1/namespaces/default/clusterrequests?dryRun=All";
+    eventually("the cluster is wedged", || {
+        cluster
+            .request("POST", rehearsal, Some(&create))
+            .refused("failed calling webhook")
+    });
 
     let page = std::fs::read_to_string(repository("docs/recovery.md")).unwrap();
     let command = page

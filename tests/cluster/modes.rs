@@ -40,7 +40,7 @@ fn no_write_slips_through_while_the_mode_changes() {
         for enforce in ["webhook", "both", "webhook", "vap", "webhook"] {
             pass(enforce).assert_ok();
             assert_eq!(names(&cluster, POLICIES).is_empty(), enforce == "webhook");
-            assert_eq!(names(&cluster, VALIDATING).is_empty(), enforce != "webhook");
+            assert_eq!(names(&cluster, VALIDATING).is_empty(), enforce == "vap");
         }
         // With its VAP's name taken, the rule stays with the webhook.
         let [mut theirs, _] = forbidding("theirs");
