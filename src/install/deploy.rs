@@ -9,6 +9,7 @@ use super::installation::{CRD, Installation, KINDS};
 use super::progress::{Patience, say, warn};
 use super::{namespaces, rollout};
 use crate::cluster::{self, Api, Error, Outcome, Owner, kinds};
+use crate::manager::names;
 use crate::manager::registrations::{Registrations, is_webhook};
 use crate::object::{Identity, Object};
 use crate::render::Enforce;
@@ -89,13 +90,17 @@ async fn check_name(api: &Api, owner: &Owner, wanted: &Value) -> Result<(), Erro
         Some(live) if live["metadata"]["labels"]["app.kubernetes.io/managed-by"] == "Helm" => {
             Err(Error::Foreign("a Helm release".into()))
         }
-        Some(live) => owner.claim(&live),
-        None => Ok(()),
+        Some(live) if !is_rerouted(&live) => owner.claim(&live),
+        _ => Ok(()),
     }
 }
 
 async fn apply(api: &Api, owner: &Owner, wanted: &Value) -> Result<(), Error> {
     let live = api.live(wanted).await?;
+    if live.as_ref().is_some_and(is_rerouted) {
+        say("kept", wanted);
+        return Ok(());
+    }
     let stored = if wanted.kind() == CRD.name {
         // Forcing an older or simpler schema on a CRD would prune its objects.
         match api.apply(wanted, false).await {
@@ -122,6 +127,13 @@ async fn apply(api: &Api, owner: &Owner, wanted: &Value) -> Result<(), Error> {
     };
     say(outcome, wanted);
     Ok(())
+}
+
+/// A Service that the operator has given another port or host. The manager follows it there.
+fn is_rerouted(live: &Value) -> bool {
+    let spec = &live["spec"];
+    live.kind() == kinds::SERVICE.name
+        && (spec["type"] == "ExternalName" || spec["ports"][0]["port"] != names::PORT)
 }
 
 async fn prune(api: &Api, installation: &Installation, manifests: &[Value]) -> Result<(), Error> {
