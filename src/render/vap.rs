@@ -81,11 +81,14 @@ fn validation(policy: &FieldPolicy, rules: &[&Rule], guards_deletion: bool) -> (
     // Each list of findings, and how much deeper it is nested.
     let mut lists: Vec<(String, usize)> = Vec::new();
     for (position, rule) in rules.iter().enumerate() {
-        let field = rule
+        // Letters and digits alone: the server can't find a variable whose name has two underscores in a row.
+        let field: String = rule
             .entry
             .path
             .last_name()
-            .replace(|c: char| !c.is_ascii_alphanumeric(), "_");
+            .chars()
+            .filter(char::is_ascii_alphanumeric)
+            .collect();
         let name = format!("rule{position}_{field}");
         let not_deleting = if guards_deletion {
             "object == null ? [] :\n"
@@ -99,7 +102,7 @@ fn validation(policy: &FieldPolicy, rules: &[&Rule], guards_deletion: bool) -> (
         if let Some(when) = &rule.entry.when {
             // `||` absorbs an error on either side, so a `when` that fails matters only if the rule is broken.
             list = define(
-                &format!("{name}_when"),
+                &format!("{name}When"),
                 format!("dyn(size({list}) == 0 || !{} ? [] : {list})", embed(when)),
             );
         }

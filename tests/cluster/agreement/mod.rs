@@ -257,7 +257,7 @@ fn compare(offline: &Value, reply: &Reply) -> Result<bool, String> {
     if reply.is_ok()
         || failed
         || said.contains("resulted in error: composited variable \"applies\"")
-        || said.contains("_when\" fails")
+        || said.contains("When\" fails")
     {
         return Ok(false);
     }
