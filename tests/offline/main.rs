@@ -4,6 +4,8 @@ mod support;
 
 mod cases;
 mod check;
+mod docs;
+mod field_policy;
 mod git_base;
 mod inputs;
 mod output;

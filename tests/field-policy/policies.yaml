@@ -1,0 +1,52 @@
+apiVersion: holdfast.dev/v1alpha1
+kind: FieldPolicy
+metadata: {name: changes}
+spec:
+  match: {group: example.com, kind: Change, resource: changes}
+  exempt: {users: [ann]}
+  deletion: Guarded
+  fields:
+    - {path: spec.never, change: Never, except: [spec.never.free, "spec.never.items[*].free"]}
+    - {path: spec.once, change: SetOnce, unset: Zero}
+    - {path: 'spec.kept["a/b"]', change: NoRemoval}
+    - {path: spec.log, change: AppendOnly}
+    - {path: "spec.disks[name].size", change: GrowOnly}
+    - {path: spec.step, transitions: {"1": [2, done]}}
+    - {path: spec.lease, changeRule: self == null || oldSelf == null, when: object.spec.strict}
+---
+apiVersion: holdfast.dev/v1alpha1
+kind: FieldPolicy
+metadata: {name: rules}
+spec:
+  match: {group: example.com, kind: Rule, resource: rules}
+  fields:
+    - {path: "spec.ports[*]", rule: self >= 1024}
+    - {path: spec.epoch, rule: self > oldSelf, messageExpression: '"epoch must pass " + string(oldSelf)'}
+    - {path: spec.turn, rule: "oldSelf == null ? self == 1 : self == oldSelf + 1", message: one turn at a time}
+    - {path: spec.ref.name, required: WithParent}
+    - {path: "spec.users[name].role", required: true}
+    - {path: spec.size.cores, default: "2"}
+    - {path: spec.size.memory, default: object.spec.size.cores * 4}
+---
+apiVersion: holdfast.dev/v1alpha1
+kind: FieldPolicy
+metadata: {name: scopes}
+spec:
+  match:
+    group: example.com
+    kind: Scope
+    resource: scopes
+    versions: [v1]
+    namespaceSelector: {matchLabels: {stage: prod}}
+    objectSelector: {matchExpressions: [{key: guarded, operator: Exists}]}
+    condition: object.spec.tier == "gold"
+  fields:
+    - {path: spec.zone, change: Never}
+---
+apiVersion: holdfast.dev/v1alpha1
+kind: FieldPolicy
+metadata: {name: configmaps}
+spec:
+  match: {kind: ConfigMap, resource: configmaps}
+  fields:
+    - {path: data, change: Never}

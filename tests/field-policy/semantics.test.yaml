@@ -1,0 +1,236 @@
+# Model-written cases for the edges of the FieldPolicy format.
+apiVersion: holdfast.dev/v1alpha1
+kind: PolicyTest
+metadata: {name: changes}
+spec:
+  base: {apiVersion: example.com/v1, kind: Change, metadata: {name: a}}
+  cases:
+    - name: Never refuses a first value
+      old: {}
+      new: {spec: {never: 0}}
+      verdict: Denied
+      message: 'never is immutable (was unset, now 0)'
+    - name: an empty map is a value
+      old: {spec: {never: {a: {}}}}
+      new: {spec: {never: {a: null, b: 1}}}
+      verdict: Denied
+      message: 'never is immutable (was {"a":{}}, now {"b":1})'
+    - name: 1.0 is 1
+      old: {spec: {never: {a: 1}}}
+      new: {spec: {never: {a: 1.0}}}
+      verdict: Allowed
+    - name: a null in a list item is absent
+      old: {spec: {never: {a: [{b: 1}]}}}
+      new: {spec: {never: {a: [{b: 1, c: null}]}}}
+      verdict: Allowed
+    - name: a parent that holds only exceptions is absent
+      old: {}
+      new: {spec: {never: {free: 1}}}
+      verdict: Allowed
+    - name: an exception in every item
+      old: {spec: {never: {items: [{id: 1, free: 1}]}}}
+      new: {spec: {never: {items: [{id: 1, free: 2}]}}}
+      verdict: Allowed
+    - name: the message names the change that counts
+      old: {spec: {never: {free: 1, items: [{id: 1}]}}}
+      new: {spec: {never: {free: 2, items: [{id: 2}]}}}
+      verdict: Denied
+      message: '(.items[0].id was 1, now 2)'
+    - name: a zero is not yet set
+      old: {spec: {once: {host: "", port: 0}}}
+      new: {spec: {once: {host: a}}}
+      verdict: Allowed
+    - name: a zero beside a value is no change
+      old: {spec: {once: {host: a}}}
+      new: {spec: {once: {host: a, port: 0, tls: {enabled: false}}}}
+      verdict: Allowed
+    - name: zeroing is removal
+      old: {spec: {once: 5}}
+      new: {spec: {once: 0}}
+      verdict: Denied
+      message: 'once may not be removed once set (was 5, now unset)'
+    - name: a parent that turns into a list removes its children
+      old: {spec: {kept: {a/b: 1}}}
+      new: {spec: {kept: [a/b]}}
+      verdict: Denied
+      message: 'spec.kept[a/b]: a/b may not be removed once set'
+    - name: AppendOnly takes any order
+      old: {spec: {log: [a, {b: 1}]}}
+      new: {spec: {log: [c, {b: 1}, a]}}
+      verdict: Allowed
+    - name: an empty list may go
+      old: {spec: {log: []}}
+      new: {}
+      verdict: Allowed
+    - name: a list may not turn into a map
+      old: {spec: {log: [a]}}
+      new: {spec: {log: {a: a}}}
+      verdict: Denied
+      message: 'log must keep every earlier item'
+    - name: a number and a quantity compare
+      old: {spec: {disks: [{name: a, size: 1000}]}}
+      new: {spec: {disks: [{name: a, size: 1Ki}]}}
+      verdict: Allowed
+    - name: what is no quantity has not grown
+      old: {spec: {disks: [{name: a, size: 1Gi}]}}
+      new: {spec: {disks: [{name: a, size: big}]}}
+      verdict: Denied
+      message: 'size may only grow'
+    - name: a second item of one key frees nothing
+      old: {spec: {disks: [{name: a, size: 2}]}}
+      new: {spec: {disks: [{name: a, size: 2}, {name: a, size: 1}]}}
+      verdict: Denied
+      message: 'spec.disks[1].size: size may only grow (was 2, now 1)'
+    - name: items that already share a key may stay
+      old: {spec: {disks: [{name: a, size: 2}, {name: a, size: 1}]}}
+      new: {spec: {disks: [{name: b}, {name: a, size: 2}, {name: a, size: 1}]}}
+      verdict: Allowed
+    - name: states may be numbers
+      old: {spec: {step: 1}}
+      new: {spec: {step: 2}}
+      verdict: Allowed
+    - name: a wrong step is told the right ones
+      old: {spec: {step: 1}}
+      new: {spec: {step: 3}}
+      verdict: Denied
+      message: 'step may only change to 2 or done'
+    - name: an unlisted state is final
+      old: {spec: {step: done}}
+      new: {spec: {step: 1}}
+      verdict: Denied
+      message: 'step may not change any more'
+    - name: changeRule sees null for an absent side
+      old: {spec: {lease: a, strict: true}}
+      new: {spec: {strict: true}}
+      verdict: Allowed
+    - name: a when that is false switches the entry off
+      old: {spec: {lease: a}}
+      new: {spec: {lease: b, strict: false}}
+      verdict: Allowed
+    - name: a when that fails does not
+      old: {spec: {lease: a}}
+      new: {spec: {lease: b}}
+      verdict: Denied
+      message: 'lease must satisfy self == null || oldSelf == null'
+    - name: an exempt user is warned
+      old: {spec: {never: 1}}
+      new: {spec: {never: 2}}
+      verdict: Allowed
+      user: {username: ann}
+      warnings: [never is immutable]
+    - name: deletion is guarded
+      old: {}
+      verdict: Denied
+      message: 'deletion is guarded'
+    - name: deletion is released
+      old: {metadata: {annotations: {holdfast.dev/allow-delete: "true"}}}
+      verdict: Allowed
+---
+apiVersion: holdfast.dev/v1alpha1
+kind: PolicyTest
+metadata: {name: rules}
+spec:
+  base: {apiVersion: example.com/v1, kind: Rule, metadata: {name: a}}
+  cases:
+    - name: an old bad item may stay and move
+      old: {spec: {ports: [80]}}
+      new: {spec: {ports: [8080, 80]}}
+      verdict: Allowed
+    - name: a new bad item may not
+      old: {spec: {ports: [80]}}
+      new: {spec: {ports: [80, 81]}}
+      verdict: Denied
+      message: 'spec.ports[1]: ports must satisfy self >= 1024 (was unset, now 81)'
+    - name: every value of a map is an item
+      new: {spec: {ports: {web: 80}}}
+      verdict: Denied
+      message: 'spec.ports[web]: ports must satisfy self >= 1024 (got 80)'
+    - name: an error denies
+      new: {spec: {ports: [http]}}
+      verdict: Denied
+      message: 'the expression failed: no such overload'
+    - name: a rule on oldSelf skips a first value
+      new: {spec: {epoch: 0}}
+      verdict: Allowed
+    - name: and judges the next
+      old: {spec: {epoch: 5}}
+      new: {spec: {epoch: 4}}
+      verdict: Denied
+      message: 'epoch must pass 5'
+    - name: a rule that tests for null judges a first value too
+      new: {spec: {turn: 2}}
+      verdict: Denied
+      message: 'one turn at a time'
+    - name: WithParent asks nothing without the parent
+      new: {}
+      verdict: Allowed
+    - name: a parent that is added must have the field
+      old: {}
+      new: {spec: {ref: {kind: A}}}
+      verdict: Denied
+      message: 'spec.ref.name: name is required'
+    - name: one that never had it may change
+      old: {spec: {ref: {kind: A}}}
+      new: {spec: {ref: {kind: B}}}
+      verdict: Allowed
+    - name: a new item must have a required field
+      old: {spec: {users: [{name: a}]}}
+      new: {spec: {users: [{name: a, age: 1}, {name: b}]}}
+      verdict: Denied
+      message: 'spec.users[1].role: role is required'
+    - name: a default reads an earlier one
+      new: {}
+      verdict: Allowed
+      admitted: {spec: {size: {cores: 2, memory: 8}}}
+    - name: a default that fails denies
+      new: {spec: {size: {cores: many}}}
+      verdict: Denied
+      message: 'memory needs its default (the expression failed'
+---
+apiVersion: holdfast.dev/v1alpha1
+kind: PolicyTest
+metadata: {name: scopes}
+spec:
+  base: {apiVersion: example.com/v1, kind: Scope, metadata: {name: a, namespace: prod, labels: {guarded: ""}}, spec: {tier: gold, zone: a}}
+  facts:
+    - {apiVersion: v1, kind: Namespace, metadata: {name: prod, labels: {stage: prod}}}
+    - {apiVersion: v1, kind: Namespace, metadata: {name: dev}}
+  cases:
+    - name: one write can't opt out and change
+      old: {}
+      new: {metadata: {labels: null}, spec: {tier: tin, zone: b}}
+      verdict: Denied
+      message: 'zone is immutable'
+    - name: one version must meet both selector and condition
+      old: {spec: {tier: tin}}
+      new: {metadata: {labels: null}, spec: {zone: b}}
+      verdict: Unmatched
+    - name: a condition that fails is met
+      old: {spec: {tier: null}}
+      new: {spec: {tier: null, zone: b}}
+      verdict: Denied
+      message: 'zone is immutable'
+    - name: another namespace
+      old: {metadata: {namespace: dev}}
+      new: {metadata: {namespace: dev}, spec: {zone: b}}
+      verdict: Unmatched
+    - name: another version
+      old: {apiVersion: example.com/v2}
+      new: {apiVersion: example.com/v2, spec: {zone: b}}
+      verdict: Unmatched
+---
+apiVersion: holdfast.dev/v1alpha1
+kind: PolicyTest
+metadata: {name: configmaps}
+spec:
+  base: {apiVersion: v1, kind: ConfigMap, metadata: {name: a}}
+  cases:
+    - name: a built-in kind is judged
+      old: {}
+      new: {data: {a: b}}
+      verdict: Denied
+      message: 'data is immutable'
+    - name: but not in kube-system
+      old: {metadata: {namespace: kube-system}}
+      new: {metadata: {namespace: kube-system}, data: {a: b}}
+      verdict: Unmatched
