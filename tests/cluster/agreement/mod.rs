@@ -81,7 +81,9 @@ fn random_policies_and_edits_get_the_same_answer() {
                 .unwrap();
             let reply = write(&cluster, &round, new);
             denials += usize::from(!reply.is_ok());
-            match compare(result, &reply) {
+            // The generated conditions read `spec.a`, and fail without it.
+            let guard_may_fail = [old, new].iter().any(|it| it["spec"].get("a").is_none());
+            match compare(result, &reply, guard_may_fail) {
                 Ok(worded) => same_words += usize::from(worded),
                 Err(fault) => {
                     let content =
@@ -218,7 +220,7 @@ fn write(cluster: &Cluster, round: &Round, new: &Value) -> Reply {
 }
 
 /// Whether a denial's words could be compared: where an expression fails, the server speaks for itself.
-fn compare(offline: &Value, reply: &Reply) -> Result<bool, String> {
+fn compare(offline: &Value, reply: &Reply, guard_may_fail: bool) -> Result<bool, String> {
     let lines = |key: &str| -> Vec<String> {
         let line = |it: &Value| {
             format!(
@@ -254,11 +256,7 @@ fn compare(offline: &Value, reply: &Reply) -> Result<bool, String> {
     let said = message
         .split_once("denied request: ")
         .map_or("", |(_, said)| said);
-    if reply.is_ok()
-        || failed
-        || said.contains("resulted in error: composited variable \"applies\"")
-        || said.contains("When\" fails")
-    {
+    if reply.is_ok() || failed || (guard_may_fail && !said.contains(&violations[0])) {
         return Ok(false);
     }
     // The server takes a map's entries in any order.
