@@ -111,6 +111,13 @@ fn replication_controller(controller: &mut Value) {
 
 fn autoscaler(autoscaler: &mut Value) {
     let is_v1 = autoscaler.api_version() == "autoscaling/v1";
+    autoscaler.within("status", |status| {
+        status.fill("desiredReplicas", 0);
+        match is_v1 {
+            true => status.fill("currentReplicas", 0),
+            false => status.fill("currentMetrics", Value::Null),
+        }
+    });
     autoscaler.within("spec", |spec| {
         if is_v1 {
             return spec.fill("targetCPUUtilizationPercentage", 80);

@@ -222,10 +222,13 @@ fn is_final(error: &EvalError) -> bool {
 impl<'a> Site<'a> {
     fn variables(&self, optional_old_self: bool) -> [cel::Value<'a>; 2] {
         let typed = |value| cel::Value::typed(value, &self.compiled.self_type);
-        let old = self.old.map(typed);
-        let old = match optional_old_self {
-            true => cel::Value::optional(old),
-            false => old.unwrap_or(cel::Value::Null),
+        let old = match (self.old, optional_old_self) {
+            // The server loses the schema of an object or list that it wraps in an optional.
+            (Some(old @ (Value::Object(_) | Value::Array(_))), true) => {
+                cel::Value::optional(Some(cel::Value::json(old)))
+            }
+            (old, true) => cel::Value::optional(old.map(typed)),
+            (old, false) => old.map_or(cel::Value::Null, typed),
         };
         [typed(self.value), old]
     }

@@ -30,7 +30,10 @@ enum Outcome {
 #[test]
 fn generated_writes_get_the_servers_answer() {
     let seed = std::env::var("HOLDFAST_TEST_SEED").map_or(1, |seed| seed.parse().unwrap());
-    let mut generator = Generator(fastrand::Rng::with_seed(seed));
+    let mut generator = Generator {
+        random: fastrand::Rng::with_seed(seed),
+        malformed: false,
+    };
     let cluster = Cluster::start();
     let (mut crds, mut writes) = (Vec::new(), Vec::new());
     while crds.len() < KINDS {
@@ -114,13 +117,16 @@ fn write(
     has_status: bool,
     name: &str,
 ) -> Write {
+    let is_update = generator.chance(70);
+    generator.malformed = !is_update;
     let mut new = json!({"apiVersion": "example.com/v1", "kind": kind, "metadata": {"name": name}});
     for part in ["spec", "status"] {
         if generator.chance(90) {
             new[part] = generator.fitting(&root["properties"][part]);
         }
     }
-    let mut old = generator.chance(70).then(|| new.clone());
+    let mut old = is_update.then(|| new.clone());
+    generator.malformed = true;
     let to_status = old.is_some() && has_status && generator.chance(25);
     if let Some(old) = &mut old {
         old["apiVersion"] = "example.com/v0".into();

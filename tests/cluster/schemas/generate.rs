@@ -18,15 +18,19 @@ const TEXTS: [&str; 9] = [
     "2024-02-29T10:00:00Z",
 ];
 
-pub struct Generator(pub Rng);
+pub struct Generator {
+    pub random: Rng,
+    /// Allows values of the wrong type or format, which keep rules from running unless they are stored already.
+    pub malformed: bool,
+}
 
 impl Generator {
     pub fn chance(&mut self, percent: u8) -> bool {
-        self.0.u8(..100) < percent
+        self.random.u8(..100) < percent
     }
 
     fn pick<T: Clone>(&mut self, choices: &[T]) -> T {
-        choices[self.0.usize(..choices.len())].clone()
+        choices[self.random.usize(..choices.len())].clone()
     }
 
     /// Adds each of the keyword sets with the given chance.
@@ -56,7 +60,7 @@ impl Generator {
 
     /// `paired` says that a value here has an earlier self, so that rules may read `oldSelf`.
     fn schema(&mut self, depth: u8, paired: bool) -> Value {
-        let mut schema = match self.0.u8(..if depth == 0 { 7 } else { 14 }) {
+        let mut schema = match self.random.u8(..if depth == 0 { 7 } else { 14 }) {
             0..=2 => self.string(paired),
             3 | 4 => self.number(paired),
             5 => json!({"type": "boolean"}),
@@ -104,7 +108,7 @@ impl Generator {
 
     fn string(&mut self, paired: bool) -> Value {
         let mut schema = json!({"type": "string"});
-        let (format, rule) = match self.0.u8(..10) {
+        let (format, rule) = match self.random.u8(..10) {
             0 => ("date-time", "self.getFullYear() > 2023"),
             1 => ("duration", "self > duration('1m')"),
             2 => ("byte", "size(self) == 2"),
@@ -195,9 +199,11 @@ impl Generator {
     }
 
     fn list(&mut self, depth: u8, paired: bool) -> Value {
-        let mut schema = match self.0.u8(..3) {
+        let mut schema = match self.random.u8(..3) {
             0 => json!({"items": self.typed(depth, false)}),
-            1 => json!({"x-kubernetes-list-type": "set", "items": self.string(false)}),
+            1 => {
+                json!({"x-kubernetes-list-type": "set", "items": {"type": self.pick(&["string", "integer"]), "maxLength": 2}})
+            }
             _ => {
                 let mut item = self.object(depth, paired);
                 item["properties"]["a"] = json!({"type": "integer"});
@@ -219,10 +225,18 @@ impl Generator {
 
     /// A value that is now and then null or of the wrong type.
     pub fn value(&mut self, schema: &Value) -> Value {
-        match self.0.u8(..100) {
+        match self.random.u8(..100) {
             0..=3 => Value::Null,
-            4 => self.anything(),
+            4 if self.malformed => self.anything(),
             _ => self.fitting(schema),
+        }
+    }
+
+    /// A list keeps a null that an object would lose.
+    fn item(&mut self, schema: &Value) -> Value {
+        match self.malformed || schema["nullable"] == true {
+            true => self.value(schema),
+            false => self.fitting(schema),
         }
     }
 
@@ -239,24 +253,24 @@ impl Generator {
 
     pub fn fitting(&mut self, schema: &Value) -> Value {
         match (text(&schema["type"]), text(&schema["format"])) {
+            ("string", _) if self.malformed && self.chance(10) => "a".into(),
             ("string", "date-time") => self
                 .pick(&[
                     "2024-02-29T10:00:00Z",
                     "2024-02-29T12:00:00+02:00",
                     "2001-01-01T00:00:00Z",
-                    "a",
                 ])
                 .into(),
-            ("string", "duration") => self.pick(&["1h", "60m", "2 days", "1s", "a"]).into(),
-            ("string", "byte") => self.pick(&["aGk=", "YQ==", "a"]).into(),
+            ("string", "duration") => self.pick(&["1h", "60m", "2 days", "1s"]).into(),
+            ("string", "byte") => self.pick(&["aGk=", "YQ=="]).into(),
             ("string", _) => self.pick(&TEXTS).into(),
             ("number", _) if self.chance(50) => {
-                (f64::from(self.0.i8(-1..4)) + self.pick(&[0.5, 0.25])).into()
+                (f64::from(self.random.i8(-1..4)) + self.pick(&[0.5, 0.25])).into()
             }
-            ("integer" | "number", _) => self.0.i8(-1..5).into(),
-            ("boolean", _) => self.0.bool().into(),
-            ("array", _) => (0..self.0.u8(..4))
-                .map(|_| self.value(&schema["items"]))
+            ("integer" | "number", _) => self.random.i8(-1..5).into(),
+            ("boolean", _) => self.random.bool().into(),
+            ("array", _) => (0..self.random.u8(..4))
+                .map(|_| self.item(&schema["items"]))
                 .collect(),
             ("object", _) => self.members(schema),
             _ if schema["x-kubernetes-int-or-string"] == true => {
@@ -304,10 +318,10 @@ impl Generator {
                 }
             }
             Value::Array(list) if schema["type"] == "array" && !list.is_empty() => {
-                let index = self.0.usize(..list.len());
-                match self.0.u8(..5) {
+                let index = self.random.usize(..list.len());
+                match self.random.u8(..5) {
                     0 => list.reverse(),
-                    1 => list.insert(index, self.value(&schema["items"])),
+                    1 => list.insert(index, self.item(&schema["items"])),
                     2 => drop(list.remove(index)),
                     _ => self.edit(&schema["items"], &mut list[index]),
                 }

@@ -2,7 +2,7 @@
 
 mod network;
 
-use crate::cel::go::{names, strfmt};
+use crate::cel::go::strfmt;
 
 /// Whether the text matches a constant pattern, which is compiled on first use.
 macro_rules! fits {
@@ -32,8 +32,6 @@ pub fn named(format: &str) -> Option<fn(&str) -> bool> {
         "isbn" => |text| is_isbn10(text) || is_isbn13(text),
         "isbn10" => is_isbn10,
         "isbn13" => is_isbn13,
-        "k8slongname" => |text| names::dns1123_subdomain(text).is_empty(),
-        "k8sshortname" => |text| names::dns1123_label(text).is_empty(),
         "mac" => network::is_mac,
         "password" => |_| true,
         "rgbcolor" => is_rgb_color,
@@ -128,8 +126,6 @@ mod tests {
             ("ipv6", "2001:db8::1", "1.2.3.4"),
             ("isbn10", "0-8044-2957-X", "0-8044-2957-1"),
             ("isbn", "978-0321751041", "978-0321751042"),
-            ("k8s-long-name", "a.b", "a..b"),
-            ("k8s-short-name", "a-b", "a.b"),
             ("mac", "0000.5e00.5301", "00:00:5e:00:53"),
             ("rgbcolor", "rgb(0, 10,255)", "rgb(0,010,255)"),
             ("ssn", "123-45-6789", "123456789"),
