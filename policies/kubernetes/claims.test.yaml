@@ -25,6 +25,16 @@ spec:
       new: {spec: {volumeMode: Block}}
       verdict: Denied
       message: volumeMode is immutable
+    - name: a source is added
+      old: {}
+      new: {spec: {dataSource: {kind: PersistentVolumeClaim, name: a}}}
+      verdict: Denied
+      message: is immutable
+    - name: a source of an unknown kind is ignored
+      old: {}
+      new: {spec: {dataSource: {kind: Thing, name: a}}}
+      verdict: Allowed
+      warnings: []
     - name: the claim shrinks
       old: {}
       new: {spec: {resources: {requests: {storage: 2G}}}}

@@ -72,6 +72,33 @@ spec:
 apiVersion: holdfast.dev/v1alpha1
 kind: PolicyTest
 metadata:
+  name: events
+spec:
+  base:
+    apiVersion: events.k8s.io/v1
+    kind: Event
+    metadata: {name: web}
+    eventTime: "2025-01-01T00:00:00.000000Z"
+    reportingController: example.com/a
+    reportingInstance: a
+    action: Start
+    reason: Started
+    type: Normal
+  cases:
+    - name: the reason changes
+      old: {}
+      new: {reason: Stopped}
+      verdict: Denied
+      message: an Event is immutable
+    - name: a series begins
+      old: {}
+      new: {series: {count: 2, lastObservedTime: "2025-01-02T00:00:00.000000Z"}}
+      verdict: Allowed
+      warnings: []
+---
+apiVersion: holdfast.dev/v1alpha1
+kind: PolicyTest
+metadata:
   name: runtimeclasses
 spec:
   base:
@@ -133,6 +160,11 @@ spec:
       new: {spec: {podCIDRs: [10.1.0.0/24, "2001:db8::/64"]}}
       verdict: Denied
       message: is immutable
+    - name: a dropped range lives on in the list of ranges
+      old: {spec: {podCIDR: 10.1.0.0/24}}
+      new: {}
+      verdict: Allowed
+      warnings: []
     - name: the provider changes
       old: {spec: {providerID: a}}
       new: {spec: {providerID: b}}

@@ -36,6 +36,16 @@ spec:
 apiVersion: holdfast.dev/v1alpha1
 kind: FieldPolicy
 metadata:
+  name: kubernetes-events
+spec:
+  match: {group: events.k8s.io, kind: Event, resource: events}
+  checkOnly: true
+  fields:
+    - {path: ., change: Never, except: [metadata, series], message: an Event is immutable but for its series}
+---
+apiVersion: holdfast.dev/v1alpha1
+kind: FieldPolicy
+metadata:
   name: kubernetes-runtimeclasses
 spec:
   match: {group: node.k8s.io, kind: RuntimeClass, resource: runtimeclasses}

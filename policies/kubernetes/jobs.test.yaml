@@ -72,6 +72,11 @@ spec:
       new: {spec: {managedBy: example.com/queue}}
       verdict: Denied
       message: managedBy is immutable
+    - name: dropping the labels drops the generated ones
+      old: {spec: {template: {metadata: {labels: {}}}}}
+      new: {}
+      verdict: Denied
+      message: is immutable
     - name: a manual selector changes
       old: {spec: {manualSelector: true, selector: {matchLabels: {a: x}}, template: {metadata: {labels: {a: x, b: x}}}}}
       new: {spec: {manualSelector: true, selector: {matchLabels: {b: x}}, template: {metadata: {labels: {a: x, b: x}}}}}

@@ -35,6 +35,11 @@ spec:
       new: {spec: {type: LoadBalancer}}
       verdict: Denied
       message: may not be None
+    - name: a headless Service gets a selector
+      old: {spec: {clusterIP: None, selector: null}}
+      new: {spec: {clusterIP: None}}
+      verdict: Allowed
+      warnings: [only on a dual-stack cluster]
     - name: ExternalName frees the address
       old: {spec: {clusterIP: 10.96.0.25}}
       new: {spec: {type: ExternalName, externalName: example.com}}

@@ -32,6 +32,13 @@ spec:
       when: '[object, oldObject].exists(it, it.spec.?clusterIP.orValue("") != "None" || has(it.spec.selector))'
       changeRule: self == null || oldSelf == null || self[0] == oldSelf[0]
       message: the first of ipFamilies may not change once set
+    # A headless Service without a selector is stored as one that needs both families.
+    - path: spec.selector
+      when: object.spec.?ipFamilyPolicy.orValue("") == "RequireDualStack" && oldObject.spec.?clusterIP.orValue("") == "None"
+      changeRule: oldSelf != null
+      action: Warn
+      message: the stored ipFamilyPolicy RequireDualStack admits a selector only on a dual-stack cluster
+      hint: "set `ipFamilyPolicy: SingleStack`"
     - path: spec.loadBalancerClass
       change: Never
       when: oldObject.spec.type == "LoadBalancer" && object.spec.type == "LoadBalancer"

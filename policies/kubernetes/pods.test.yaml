@@ -105,6 +105,11 @@ spec:
       new: {spec: {affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: [{matchExpressions: [{key: a, operator: Exists}]}]}}}}}
       verdict: Denied
       message: nodeAffinity is immutable
+    - name: an empty affinity is added
+      old: {}
+      new: {spec: {affinity: {}}}
+      verdict: Denied
+      message: affinity is immutable
     - name: a node affinity narrows at a gate
       old: {spec: {schedulingGates: [{name: a}], affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: [{matchExpressions: [{key: a, operator: Exists}]}]}}}}}
       new: {spec: {schedulingGates: [{name: a}], affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: [{matchExpressions: [{key: a, operator: Exists}, {key: b, operator: Exists}]}]}}}}}

@@ -45,6 +45,11 @@ spec:
     - path: spec.affinity.nodeAffinity
       change: Never
       when: "!has(oldObject.spec.schedulingGates)"
+    # The first entry overlooks a map that its exceptions leave empty.
+    - path: spec.affinity
+      when: "!has(oldObject.spec.schedulingGates)"
+      changeRule: '[self, oldSelf].exists(side, side != null && size(side) > 0)'
+      message: affinity is immutable
     # A Pod that waits at a gate may be narrowed to fewer nodes.
     - path: spec.nodeSelector
       change: AppendOnly
@@ -53,7 +58,7 @@ spec:
       when: has(oldObject.spec.schedulingGates)
       changeRule: >-
         oldSelf == null || self != null && size(self) == size(oldSelf) && oldSelf.all(index, term,
-          ["matchExpressions", "matchFields"].all(part, !(part in term) || part in self[index]
+          (size(term) > 0 || size(self[index]) == 0) && ["matchExpressions", "matchFields"].all(part, !(part in term) || part in self[index]
             && size(self[index][part]) >= size(term[part])
             && term[part].all(place, requirement, self[index][part][place] == requirement)))
       message: requirements may only be added, each to the end of an existing term

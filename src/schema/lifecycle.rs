@@ -16,6 +16,10 @@ const LONGEST_NAME_PREFIX: usize = 58;
 
 static NOW: LazyLock<String> = LazyLock::new(|| format!("{:.0}", jiff::Timestamp::now()));
 
+pub fn has_own_uid(stored: &Value) -> bool {
+    stored["metadata"]["uid"] != UID
+}
+
 fn generated_name(metadata: &Value) -> Option<String> {
     let prefix = metadata["generateName"].as_str()?;
     let kept = prefix.get(..prefix.floor_char_boundary(LONGEST_NAME_PREFIX))?;

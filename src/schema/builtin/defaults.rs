@@ -59,6 +59,7 @@ fn compute(type_name: &str, value: &mut Value) {
         "StatefulSetUpdateStrategy" => stateful_set_strategy(value),
         "ReplicationController" => replication_controller(value),
         "HorizontalPodAutoscaler" => autoscaler(value),
+        "NodeSpec" => pair_pod_ranges(value),
         "Secret" => fold_string_data(value),
         "Namespace" => label_with_name(value),
         "PersistentVolume" => value.within("spec", |spec| {
@@ -156,6 +157,17 @@ fn label_with_name(namespace: &mut Value) {
                 labels.set("kubernetes.io/metadata.name", name)
             });
         });
+    }
+}
+
+/// `podCIDR` is the older name of the first of `podCIDRs`, and wins if they differ.
+fn pair_pod_ranges(spec: &mut Value) {
+    let first = spec["podCIDRs"].get(0);
+    if let Some(range) = spec.get("podCIDR").or(first).cloned() {
+        if first != Some(&range) {
+            spec.set("podCIDRs", [range.clone()]);
+        }
+        spec.set("podCIDR", range);
     }
 }
 

@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use crate::schema::edit::Edit;
+use crate::schema::lifecycle;
 
 pub fn default_job(job: &mut Value) {
     job.within("spec", |spec| {
@@ -33,7 +34,9 @@ fn inherit_labels(job: &mut Value) {
 /// Ties the Job to its Pods by its uid, unless the author has taken that on.
 pub fn generate_selector(job: &mut Value, old: Option<&Value>) {
     let is_manual = |job: &Value| job["spec"]["manualSelector"] == true;
-    if is_manual(job) || old.is_some_and(is_manual) {
+    // An object that was exported from a cluster names a selector that no manifest did.
+    let stays_as_merged = |old| is_manual(old) || !lifecycle::has_own_uid(old);
+    if is_manual(job) || old.is_some_and(stays_as_merged) {
         return;
     }
     let (name, uid) = (

@@ -17,7 +17,7 @@ use serde_json::{Map, Value};
 pub use decode::{decode_definition, decode_metadata};
 pub use kinds::{Kind, unserved};
 
-use super::edit::Edit;
+use super::edit::{Edit, Read};
 use super::fault::{Effect, Fault};
 use super::place::Place;
 use super::{lifecycle, metadata};
@@ -134,6 +134,12 @@ impl Kind {
 
 /// A claim's two ways to name its source stand for each other.
 fn pair_data_sources(spec: &mut Value) {
+    // Given alone, the older field can name nothing else.
+    let source = (spec["dataSource"]["apiGroup"].text(), spec["dataSource"]["kind"].text());
+    let is_understood = matches!(source, ("", "PersistentVolumeClaim") | ("snapshot.storage.k8s.io", "VolumeSnapshot"));
+    if !is_understood && spec.get("dataSourceRef").is_none() {
+        spec.unset("dataSource");
+    }
     for (from, to) in [
         ("dataSource", "dataSourceRef"),
         ("dataSourceRef", "dataSource"),

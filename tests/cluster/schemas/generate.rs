@@ -145,7 +145,7 @@ impl Generator {
         self.sprinkle(&mut schema, 25, json!([
             {"anyOf": [{"type": "integer"}, {"type": "string"}]}, {"pattern": "^a"}, {"maximum": 3},
         ]));
-        self.add_rules(&mut schema, paired, &["type(self) == int", "self > 1"]);
+        self.add_rules(&mut schema, paired, &["type(self) == int", "type(self) == string || self > 1"]);
         schema
     }
 
