@@ -135,8 +135,14 @@ impl Kind {
 /// A claim's two ways to name its source stand for each other.
 fn pair_data_sources(spec: &mut Value) {
     // Given alone, the older field can name nothing else.
-    let source = (spec["dataSource"]["apiGroup"].text(), spec["dataSource"]["kind"].text());
-    let is_understood = matches!(source, ("", "PersistentVolumeClaim") | ("snapshot.storage.k8s.io", "VolumeSnapshot"));
+    let source = (
+        spec["dataSource"]["apiGroup"].text(),
+        spec["dataSource"]["kind"].text(),
+    );
+    let is_understood = matches!(
+        source,
+        ("", "PersistentVolumeClaim") | ("snapshot.storage.k8s.io", "VolumeSnapshot")
+    );
     if !is_understood && spec.get("dataSourceRef").is_none() {
         spec.unset("dataSource");
     }

@@ -176,6 +176,12 @@ fn the_packs_cases_have_the_verdict_of_kubectl_apply() {
         .iter()
         .filter(|case| case.allowed.is_some_and(|allowed| allowed != passed(case)));
     let wrong: Vec<&str> = wrong.map(|case| case.title.as_str()).collect();
+    let compared = cases.iter().filter(|case| case.allowed.is_some()).count();
+    println!(
+        "{compared} of {} cases compared, {} disagreements",
+        cases.len(),
+        wrong.len()
+    );
     assert!(
         cases.len() > 100 && wrong.is_empty(),
         "{wrong:#?}\n{}",

@@ -94,6 +94,11 @@ fn generated_writes_get_the_servers_answer() {
             }
         }
     }
+    println!(
+        "seed {seed}: {} writes, {admissions} admitted, {} disagreements",
+        writes.len(),
+        disagreements.len()
+    );
     assert!(
         disagreements.is_empty(),
         "seed {seed}:\n{}",

@@ -140,6 +140,11 @@ fn formats_agree_with_the_server() {
         messages(&reply.body["details"]["causes"]),
         messages(&results[0]["violations"]),
     );
+    println!(
+        "{} formats, {} texts refused by the server",
+        SAMPLES.len(),
+        theirs.len()
+    );
     assert!(theirs.len() > 1000, "{}", reply.message());
     let differences = [theirs.difference(&ours), ours.difference(&theirs)].map(Vec::from_iter);
     assert!(

@@ -45,16 +45,19 @@ impl Generator {
     pub fn root(&mut self) -> Value {
         let properties = json!({"spec": self.object(3, true), "status": self.object(2, true)});
         let mut root = json!({"type": "object", "properties": properties});
-        self.sprinkle(&mut root, 15, json!([{"required": ["spec"]}]));
-        self.add_rules(
+        let short_name = json!({"type": "object", "properties": {"name": {"type": "string", "pattern": "^o[1-3]"}}});
+        self.sprinkle(
             &mut root,
-            true,
-            &[
-                "self.metadata.name.size() > 2",
-                "has(self.spec)",
-                "has(self.status) == has(oldSelf.status)",
-            ],
+            15,
+            json!([{"required": ["spec"]}, {"properties": {"metadata": short_name}}]),
         );
+        // None compares the whole object, whose managedFields only the server can compute.
+        let rules = [
+            "self.metadata.name.size() > 2",
+            "has(self.spec)",
+            "has(self.status) == has(oldSelf.status)",
+        ];
+        self.choose_rules(&mut root, &rules);
         root
     }
 
@@ -83,13 +86,22 @@ impl Generator {
     }
 
     fn add_rules(&mut self, schema: &mut Value, paired: bool, candidates: &[&str]) {
+        let mut rules = [
+            candidates,
+            &[
+                "self == oldSelf",
+                "oldSelf.hasValue() && oldSelf.value() == self",
+            ],
+        ]
+        .concat();
+        rules.retain(|rule| paired || !rule.contains("oldSelf"));
+        self.choose_rules(schema, &rules);
+    }
+
+    fn choose_rules(&mut self, schema: &mut Value, candidates: &[&str]) {
         let mut rules = Vec::new();
-        let general = [
-            "self == oldSelf",
-            "oldSelf.hasValue() && oldSelf.value() == self",
-        ];
-        for rule in candidates.iter().chain(&general) {
-            if (paired || !rule.contains("oldSelf")) && self.chance(12) {
+        for rule in candidates {
+            if self.chance(12) {
                 let mut rule = json!({"rule": rule});
                 if text(&rule["rule"]).contains("hasValue") {
                     rule["optionalOldSelf"] = true.into();
@@ -145,7 +157,11 @@ impl Generator {
         self.sprinkle(&mut schema, 25, json!([
             {"anyOf": [{"type": "integer"}, {"type": "string"}]}, {"pattern": "^a"}, {"maximum": 3},
         ]));
-        self.add_rules(&mut schema, paired, &["type(self) == int", "type(self) == string || self > 1"]);
+        self.add_rules(
+            &mut schema,
+            paired,
+            &["type(self) == int", "type(self) == string || self > 1"],
+        );
         schema
     }
 
@@ -288,10 +304,11 @@ impl Generator {
                 members[name] = self.value(member(schema, name));
             }
         }
-        if self.chance(if schema["x-kubernetes-preserve-unknown-fields"] == true {
+        let is_preserved = schema["x-kubernetes-preserve-unknown-fields"] == true;
+        if self.chance(if is_preserved {
             50
         } else {
-            1
+            self.malformed.into()
         }) {
             members["extra"] = self.anything();
         }
