@@ -14,6 +14,8 @@ pub struct Chunk {
     /// Where it starts, counted from 1.
     pub line: usize,
     pub column: usize,
+    /// kubectl gives it to its JSON parser.
+    pub is_json: bool,
 }
 
 impl Chunk {
@@ -22,6 +24,7 @@ impl Chunk {
             bytes: 0..text.len(),
             line: 1,
             column: 1,
+            is_json: false,
         }
     }
 
@@ -73,7 +76,10 @@ pub fn split(file: &str) -> Vec<Result<Chunk, Fault>> {
                 None => return chunks,
                 Some(Ok(_)) => {
                     let length = values.byte_offset() - rest.bytes.start;
-                    chunks.push(Ok(rest.take(file, length)));
+                    chunks.push(Ok(Chunk {
+                        is_json: true,
+                        ..rest.take(file, length)
+                    }));
                 }
                 // Until it has seen two JSON values, kubectl tries the rest as YAML.
                 Some(Err(_)) if chunks.len() < 2 => break,

@@ -1,6 +1,7 @@
 //! Text to documents, as kubectl reads it, and back.
 
 mod chunk;
+mod dialect;
 mod document;
 mod emit;
 mod json;
@@ -69,6 +70,8 @@ pub struct Reading {
 struct Fault {
     line: usize,
     message: String,
+    /// Set if kubectl would read the text.
+    respelling: Option<dialect::Respelling>,
 }
 
 impl Fault {
@@ -76,6 +79,7 @@ impl Fault {
         Self {
             line,
             message: message.into(),
+            respelling: None,
         }
     }
 }
@@ -152,5 +156,5 @@ fn decode(bytes: &[u8]) -> Result<(String, bool), String> {
 pub fn parse_value(text: &str) -> Result<Value, String> {
     yaml::parse(text, &Chunk::whole(text), SPARE_COPIES)
         .map(|tree| tree.value)
-        .map_err(|Fault { line, message }| format!("line {line}: {message}"))
+        .map_err(|Fault { line, message, .. }| format!("line {line}: {message}"))
 }

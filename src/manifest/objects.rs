@@ -11,6 +11,9 @@ use super::remark::Remark;
 use super::{Fault, Parsed, yaml};
 use crate::object::{FieldPath, Object, Problem, Step};
 
+/// Each one costs another pass over the document.
+const MAX_RESPELLINGS: usize = 32;
+
 /// The chunk's objects, and whether it was meant to hold any.
 pub fn read(
     file: &Arc<SourceFile>,
@@ -18,7 +21,7 @@ pub fn read(
     spare_copies: usize,
     lossy: bool,
 ) -> (Parsed, bool) {
-    let broken = |Fault { line, message }, text| {
+    let broken = |Fault { line, message, .. }, text| {
         let problem = Problem {
             file: file.name.clone(),
             line: Some(line),
@@ -32,17 +35,23 @@ pub fn read(
         Err(fault) if fault.line == 1 => return broken(fault, &file.text),
         Err(fault) => return broken(fault, ""),
     };
-    let text = chunk.text(&file.text);
-    let mut tree = match yaml::parse(&file.text, &chunk, spare_copies) {
-        Ok(tree) => tree,
-        Err(fault) => return broken(fault, text),
+    let (text, first_line) = (chunk.text(&file.text), chunk.line);
+    let (file, chunk, mut tree) = match parse_respelled(file, chunk, spare_copies) {
+        Ok(parsed) => parsed,
+        Err(fault) => return broken(with_likely_cause(fault, text, first_line), text),
     };
+    let meant_as_manifest = resembles_object(&tree.value);
+    // kubectl never reads holdfast's own files.
+    if let Some(objection) = tree.objection
+        && !tree.value.api_version().starts_with("holdfast.dev/")
+    {
+        return (broken(objection, "").0, meant_as_manifest);
+    }
     if lossy {
         tree.remarks.extend(replaced_bytes(text, chunk.line));
     }
-    let meant_as_manifest = resembles_object(&tree.value);
     let document = Document {
-        file: Arc::clone(file),
+        file,
         line: tree.line,
         value: tree.value,
         remarks: tree.remarks,
@@ -64,6 +73,49 @@ pub fn read(
         add(document, &mut parsed);
     }
     (parsed, meant_as_manifest)
+}
+
+/// A document that had to be respelled gets a text of its own, with the same line numbers.
+fn parse_respelled(
+    file: &Arc<SourceFile>,
+    mut chunk: Chunk,
+    spare_copies: usize,
+) -> Result<(Arc<SourceFile>, Chunk, yaml::Tree), Fault> {
+    let (mut file, mut tries) = (Arc::clone(file), 0..MAX_RESPELLINGS);
+    loop {
+        match yaml::parse(&file.text, &chunk, spare_copies) {
+            Err(Fault {
+                respelling: Some(edit),
+                ..
+            }) if tries.next().is_some() => {
+                let (name, mut text) = (file.name.clone(), chunk.text(&file.text).to_owned());
+                text.replace_range(edit.bytes, edit.text);
+                chunk.bytes = 0..text.len();
+                file = Arc::new(SourceFile { name, text });
+            }
+            parsed => return parsed.map(|tree| (file, chunk, tree)),
+        }
+    }
+}
+
+/// What text picks up when it is pasted, and a parser stumbles over only a line or two later.
+fn with_likely_cause(mut fault: Fault, text: &str, first_line: usize) -> Fault {
+    let lines = (first_line..=fault.line).zip(text.lines());
+    let mut causes = lines
+        .skip(fault.line.saturating_sub(first_line + 2))
+        .filter_map(|(number, line)| {
+            let cause = match line.trim_start() {
+                _ if line.contains('\u{a0}') => "has a no-break space",
+                start if start.starts_with("```") => "is a Markdown fence",
+                start if start.starts_with("//") => {
+                    "is a // comment, which neither YAML nor JSON has"
+                }
+                _ => return None,
+            };
+            Some(format!("; line {number} {cause}"))
+        });
+    fault.message.extend(causes.next());
+    fault
 }
 
 fn replaced_bytes(text: &str, first_line: usize) -> Option<Remark> {
@@ -210,9 +262,10 @@ fn settle_nulls(document: &mut Document) {
             field,
             line: position.line,
             column: position.column,
-            message: "null is stored as \"\" on a create, but `kubectl apply` takes it to remove \
-                      the key; write \"\" or leave the key out"
-                .into(),
+            message:
+                "`kubectl apply` drops a null here, and other writes store \"\"; write \"\" or \
+                      leave the key out"
+                    .into(),
         });
     }
 }

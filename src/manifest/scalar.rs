@@ -96,6 +96,7 @@ pub fn plain(text: &str) -> Option<Typed> {
         ".nan" | ".NaN" | ".NAN" => Typed::Float(f64::NAN),
         ".inf" | ".Inf" | ".INF" | "+.inf" | "+.Inf" | "+.INF" => Typed::Float(f64::INFINITY),
         "-.inf" | "-.Inf" | "-.INF" => Typed::Float(f64::NEG_INFINITY),
+        _ if text.starts_with("._") => return None,
         _ if text.starts_with(['+', '-', '.'])
             || text.starts_with(|c: char| c.is_ascii_digit()) =>
         {

@@ -86,6 +86,21 @@ fn scalars_follow_go_yaml() {
 }
 
 #[test]
+fn what_only_go_yaml_reads_is_read() {
+    let rest = "s: [cat, -, -]#why\nt: \"\\\\'\\'\"#why\nu: a\n  \t\nv: \"\\\\/\"\n";
+    let document = only(&format!("---\n{HEAD}{rest}"));
+    let values = ["s", "t", "u", "v"].map(|key| &document.value[key]);
+    assert_eq!(
+        json!(values),
+        json!([["cat", "-", "-"], "\\''", "a", "\\/"])
+    );
+    assert_eq!(document.locate(&FieldPath::of_fields(&["v"])).line, 9);
+
+    let tabs = only(&format!("{HEAD}t:\n- a\n \t\ns: |2\n  \ta\n"));
+    assert_eq!(tabs.value["s"], "\ta\n");
+}
+
+#[test]
 fn what_kubectl_refuses_is_refused_with_line_and_cause() {
     for (rest, expected) in [
         ("s: .inf", "f.yaml:4: JSON has no infinity"),
@@ -106,6 +121,17 @@ fn what_kubectl_refuses_is_refused_with_line_and_cause() {
         ),
         ("s:\n\tt: 1", "f.yaml:5: invalid YAML: a tab can't indent"),
         ("s: a\u{1}b", "f.yaml:4: invalid YAML: a control character"),
+        (
+            "s: 1\n\t# why\nt: 2",
+            "f.yaml:5: a tab can't indent, even on a blank",
+        ),
+        ("s:\n-\ta", "f.yaml:5: a tab can't indent"),
+        ("s: \"a\\/b\"", "f.yaml:4: kubectl can't read the escape"),
+        ("s: [http://a?b]", "f.yaml:4: kubectl can't read `?`"),
+        (
+            "s: |\n  \ta",
+            "f.yaml:5: kubectl can't read a block that starts with a tab",
+        ),
         ("--- a", "f.yaml:4: kubectl allows only a comment after"),
         (
             "---\n%YAML 1.1\n---",
@@ -125,6 +151,26 @@ fn what_kubectl_refuses_is_refused_with_line_and_cause() {
     ] {
         let said = refusal(&format!("{HEAD}{rest}\n"));
         assert!(said.starts_with(expected), "{rest}: {said}");
+    }
+}
+
+#[test]
+fn what_pasting_left_behind_is_named() {
+    for (text, cause) in [
+        (
+            HEAD.replace("kind: ", "kind:\u{a0}"),
+            "line 2 has a no-break space",
+        ),
+        (
+            format!("```yaml\n{HEAD}```\n"),
+            "line 1 is a Markdown fence",
+        ),
+        (
+            "// why\n{\n\"kind\": \"K\"}".into(),
+            "line 1 is a // comment",
+        ),
+    ] {
+        assert!(refusal(&text).contains(cause), "{}", refusal(&text));
     }
 }
 
@@ -166,7 +212,7 @@ fn silent_losses_are_remarked_on() {
 fn null_labels_are_none_or_empty() {
     let document = only("apiVersion: v1\nkind: K\nmetadata:\n  annotations:\n  labels: {a: ~}\n");
     assert_eq!(document.value["metadata"], json!({"labels": {"a": ""}}));
-    assert!(warnings(&document)[0].starts_with("5:12 metadata.labels[a]: null"));
+    assert!(warnings(&document)[0].starts_with("5:12 metadata.labels[a]: `kubectl apply` drops"));
 }
 
 #[test]
@@ -326,6 +372,8 @@ fn yaml_soup() -> impl Strategy<Value = String> {
         "s: ",
         "é",
         "010",
+        "-",
+        "\\'",
         "\u{feff}",
     ];
     prop::collection::vec(prop::sample::select(pieces), 0..16).prop_map(|it| it.concat())

@@ -8,6 +8,7 @@ use serde_json::{Map, Value};
 
 use super::Fault;
 use super::chunk::Chunk;
+use super::dialect::{self, Objections};
 use super::remark::{self, Remark};
 use super::scalar::Scalar;
 use crate::object::{FieldPath, Step};
@@ -24,11 +25,15 @@ pub struct Tree {
     /// Where each of a List's `items` starts.
     pub item_lines: Vec<usize>,
     pub remarks: Vec<Remark>,
+    /// Why kubectl would refuse the text, although it is YAML.
+    pub objection: Option<Fault>,
 }
 
 pub fn parse(file: &str, chunk: &Chunk, spare_copies: usize) -> Result<Tree, Fault> {
     Builder {
         events: chunk.events(file),
+        text: chunk.text(file),
+        objections: Objections::new(chunk.text(file)),
         chunk,
         anchors: HashMap::new(),
         copies_left: chunk.bytes.len() + spare_copies,
@@ -39,7 +44,11 @@ pub fn parse(file: &str, chunk: &Chunk, spare_copies: usize) -> Result<Tree, Fau
 }
 
 pub fn is_merge_key(event: &Event) -> bool {
-    matches!(event, Event::Scalar(text, ScalarStyle::Plain, ..) if text == "<<")
+    match event {
+        Event::Scalar(text, style, _, None) => text == "<<" && *style == ScalarStyle::Plain,
+        Event::Scalar(text, _, _, Some(tag)) => text == "<<" && tag.suffix() == "merge",
+        _ => false,
+    }
 }
 
 struct Anchored {
@@ -50,6 +59,8 @@ struct Anchored {
 
 struct Builder<'a> {
     events: Parser<'a, StrInput<'a>>,
+    text: &'a str,
+    objections: Objections<'a>,
     chunk: &'a Chunk,
     anchors: HashMap<usize, Anchored>,
     copies_left: usize,
@@ -71,8 +82,17 @@ impl<'a> Builder<'a> {
                 }
             }
         };
+        let objection = self
+            .objections
+            .found
+            .filter(|_| !self.chunk.is_json)
+            .map(|(at, cause)| {
+                let lines_above = self.text.bytes().take(at).filter(|&byte| byte == b'\n');
+                Fault::new(self.chunk.line + lines_above.count(), cause)
+            });
         Ok(Tree {
             value,
+            objection,
             line: self.chunk.line_of(&start),
             item_lines: self.item_lines,
             remarks: self.remarks,
@@ -81,7 +101,10 @@ impl<'a> Builder<'a> {
 
     fn remark_on_dropped_rest(&mut self) {
         let at = match self.events.next_event() {
-            None | Some(Ok((Event::StreamEnd, _))) => return,
+            None => return,
+            Some(Ok((event @ Event::StreamEnd, span))) => {
+                return self.objections.watch(&event, &span);
+            }
             Some(Ok((_, span))) => span.start,
             Some(Err(error)) => *error.marker(),
         };
@@ -92,8 +115,14 @@ impl<'a> Builder<'a> {
 
     fn next(&mut self) -> Result<(Event<'a>, Marker), Fault> {
         match self.events.next_event() {
-            Some(Ok((event, span))) => Ok((event, span.start)),
-            Some(Err(error)) => Err(self.fault(*error.marker(), explain(&error))),
+            Some(Ok((event, span))) => {
+                self.objections.watch(&event, &span);
+                Ok((event, span.start))
+            }
+            Some(Err(error)) => Err(Fault {
+                respelling: dialect::respelling(&error, self.text),
+                ..self.fault(*error.marker(), explain(&error))
+            }),
             None => Err(Fault::new(self.chunk.line, "the document ends early")),
         }
     }
