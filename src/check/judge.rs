@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use super::apply;
+use super::kinds::KnownKinds;
 use super::pairing::{Job, Write};
 use super::recreate::Mark;
 use super::side::Item;
@@ -17,6 +18,7 @@ pub struct Judge<'a> {
     pub facts: &'a Facts,
     pub user: User,
     pub subresource: &'a str,
+    pub kinds: KnownKinds<'a>,
 }
 
 impl Judge<'_> {
@@ -61,6 +63,7 @@ impl Judge<'_> {
             self.hide_secrets(&item, given, &mut decision);
         }
         decision.warnings.extend(warnings);
+        decision.warnings.extend(self.kinds.misspelling(&item.kind));
         Outcome::new(&item.document, subject, operation, decision, has_secrets)
     }
 

@@ -169,8 +169,11 @@ async fn jobs(
     place: Place<'_>,
     prune: bool,
 ) -> Vec<Job> {
+    // The server refuses to look up such a name, which would fail the objects fetched with it.
+    let can_exist =
+        |item: &&Item| !matches!(item.name(), "" | "." | "..") && !item.name().contains(['/', '%']);
     let mut wanted: HashMap<(&Resource, String), HashSet<String>> = HashMap::new();
-    for item in current.items.iter().filter(|item| !item.name().is_empty()) {
+    for item in current.items.iter().filter(can_exist) {
         if let Some(Ok(resource)) = served.get(&item.kind) {
             wanted
                 .entry((resource, item.namespace.clone()))

@@ -3,6 +3,7 @@
 mod apply;
 mod inputs;
 mod judge;
+mod kinds;
 mod live;
 mod pairing;
 mod recreate;
@@ -95,6 +96,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
                 set: &set,
                 facts: &facts,
                 user: args.user(),
+                kinds: kinds::KnownKinds::of(&set),
                 subresource: args.subresource.as_deref().unwrap_or_default(),
             };
             let outcomes = jobs.into_par_iter().map(|job| judge.run(job));

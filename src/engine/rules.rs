@@ -157,15 +157,17 @@ fn violation(
         }
     };
     let creating = context.request.old_object.is_none();
+    let described = rule
+        .shows_values()
+        .then(|| values::describe(&old, &new, creating));
+    let (values, within) = described.flatten().unzip();
     Violation {
         policy: context.policy.name.clone(),
         rule: Some(entry.index),
         field: Some(sites::path_of(&entry.path, items)).filter(|path| !path.0.is_empty()),
         message: computed.unwrap_or_else(written),
-        values: rule
-            .shows_values()
-            .then(|| values::describe(&old, &new, creating))
-            .flatten(),
+        values,
+        within: within.unwrap_or_default(),
         hint: entry.hint.clone(),
         sensitive: rule.hides_values,
         reason: None,

@@ -8,15 +8,15 @@ use crate::cel::{self, Budget, Env, Program, Type};
 use crate::object::{Step, same};
 use crate::policy::wording::{DESCENT, SHOW_VALUE};
 
-/// Null is absent.
-pub fn describe(mut old: &Value, mut new: &Value, creating: bool) -> Option<String> {
+/// The words, and the steps down to the one part that differs. Null is absent.
+pub fn describe(mut old: &Value, mut new: &Value, creating: bool) -> Option<(String, Vec<Step>)> {
     if old.is_null() && new.is_null() {
         return None;
     }
     if creating || same(old, new) {
-        return Some(format!("got {}", show(new)));
+        return Some((format!("got {}", show(new)), Vec::new()));
     }
-    let mut inner = String::new();
+    let (mut inner, mut steps) = (String::new(), Vec::new());
     for _ in 0..DESCENT {
         let Ok([step]) = <[Step; 1]>::try_from(differences(old, new)) else {
             break;
@@ -29,13 +29,11 @@ pub fn describe(mut old: &Value, mut new: &Value, creating: bool) -> Option<Stri
             step.get(old).unwrap_or(&Value::Null),
             step.get(new).unwrap_or(&Value::Null),
         );
+        steps.push(step);
     }
     let space = if inner.is_empty() { "" } else { " " };
-    Some(format!(
-        "{inner}{space}was {}, now {}",
-        show_difference(old, new),
-        show_difference(new, old)
-    ))
+    let (was, now) = (show_difference(old, new), show_difference(new, old));
+    Some((format!("{inner}{space}was {was}, now {now}"), steps))
 }
 
 fn differs(value: &Value, other: Option<&Value>) -> bool {

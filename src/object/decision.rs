@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::FieldPath;
+use super::{FieldPath, Step};
 
 /// A broken rule. Whether it denies depends on the list of [`Decision`] that holds it.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -12,6 +12,8 @@ pub struct Violation {
     /// The entry's position in a FieldPolicy's `fields`.
     pub rule: Option<usize>,
     pub field: Option<FieldPath>,
+    /// The way from the field to its one part that differs, which is where a report points.
+    pub within: Vec<Step>,
     pub message: String,
     /// The old and new value, shortened to one line. `None` if they are secret or beside the point.
     pub values: Option<String>,

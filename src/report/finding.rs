@@ -42,9 +42,9 @@ impl Finding {
     }
 
     pub(super) fn locate(violation: Violation, document: &Document, has_secrets: bool) -> Self {
-        let root = FieldPath::default();
-        let field = violation.field.as_ref().unwrap_or(&root);
-        let position = document.has_text().then(|| document.locate(field));
+        let mut field = violation.field.clone().unwrap_or_default();
+        field.0.extend_from_slice(&violation.within);
+        let position = document.has_text().then(|| document.locate(&field));
         // A Secret that lacks its `---` runs into the next object, and takes that one's kind.
         let maybe_a_secrets = !document.remarks.is_empty()
             && matches!(field.0.first(), Some(Step::Field(name) | Step::Key(name))

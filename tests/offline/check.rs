@@ -180,9 +180,7 @@ fn crds_among_the_files_apply_to_the_others() {
     let norway = sandbox
         .write("m/a.yaml", widget("{country: no}"))
         .check(&["m"]);
-    norway
-        .exits(1)
-        .says("must be of type string");
+    norway.exits(1).says("must be of type string");
 }
 
 #[test]
@@ -225,6 +223,30 @@ fn checked_objects_are_facts_and_outrank_the_given_ones() {
     sandbox
         .check(&["--facts", "facts.yaml", "a.yaml", "params.yaml"])
         .exits(0);
+}
+
+#[test]
+fn a_misspelled_kind_is_pointed_out() {
+    let sandbox = Sandbox::new();
+    for kind in ["database", "Database."] {
+        sandbox.write("a.yaml", database("a", "x").replace("Database", kind));
+        sandbox.check(&["a.yaml"]).says("did you mean Database?");
+    }
+}
+
+#[test]
+fn a_frozen_map_is_reported_on_the_line_that_changed() {
+    let sandbox = Sandbox::new();
+    let object = |version| database("a", &format!("\n    name: x\n    version: {version}"));
+    sandbox
+        .write("old.yaml", object(1))
+        .write("new.yaml", object(2));
+    let report = sandbox.check(&["--old", "old.yaml", "new.yaml"]).json();
+    let violation = &report["results"][0]["violations"][0];
+    assert_eq!(
+        (&violation["field"], &violation["line"]),
+        (&json!("spec.engine"), &json!(8))
+    );
 }
 
 #[test]

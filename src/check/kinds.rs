@@ -1,0 +1,40 @@
+//! Catching a misspelled kind, which would otherwise pass as one that no rule covers.
+
+use std::collections::HashMap;
+
+use crate::object::{FieldPath, Gvk, Violation};
+use crate::policy::PolicySet;
+use crate::report::Finding;
+
+/// The kinds that policies and CRDs name, by group and by their letters alone.
+pub struct KnownKinds<'a>(HashMap<&'a str, HashMap<String, &'a str>>);
+
+impl<'a> KnownKinds<'a> {
+    pub fn of(set: &'a PolicySet) -> Self {
+        let targets = set.field_policies().iter().map(|it| &it.target);
+        let targets = targets.map(|it| (it.group.as_str(), it.kind.as_str()));
+        let crds = set.crds().iter().map(|it| &it.value["spec"]);
+        let crds = crds.filter_map(|it| it["group"].as_str().zip(it["names"]["kind"].as_str()));
+        let mut groups: HashMap<_, HashMap<_, _>> = HashMap::new();
+        for (group, kind) in targets.chain(crds) {
+            groups.entry(group).or_default().insert(letters(kind), kind);
+        }
+        Self(groups)
+    }
+
+    pub fn misspelling(&self, given: &Gvk) -> Option<Violation> {
+        let known = self
+            .0
+            .get(given.group.as_str())?
+            .get(&letters(&given.kind))?;
+        (*known != given.kind).then(|| {
+            let message = format!("no policy or CRD has this kind; did you mean {known}?");
+            Finding::own(Some(FieldPath::of_fields(&["kind"])), message)
+        })
+    }
+}
+
+fn letters(kind: &str) -> String {
+    let letters = kind.chars().filter(char::is_ascii_alphanumeric);
+    letters.map(|it| it.to_ascii_lowercase()).collect()
+}
