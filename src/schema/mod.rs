@@ -12,6 +12,9 @@ mod tests;
 
 use std::collections::HashMap;
 
+pub use builtin::built_in_kinds;
+pub use custom::rule_type;
+
 use crate::manifest::Document;
 use crate::object::{Decision, FieldPath, Gvk, Problem, Request};
 use custom::Crd;

@@ -117,6 +117,10 @@ static KINDS: [Kind; 59] = [
     kind::<storage::VolumeAttributesClass>(),
 ];
 
+pub fn built_in_kinds() -> impl Iterator<Item = (Gvk, KindInfo)> {
+    KINDS.iter().map(|kind| (kind.gvk(), kind.describe()))
+}
+
 impl Kind {
     pub fn find(gvk: &Gvk) -> Option<&'static Self> {
         (KINDS.iter()).find(|kind| kind.is(gvk) && kind.version == gvk.version)
@@ -124,6 +128,14 @@ impl Kind {
 
     pub fn of_any_version(gvk: &Gvk) -> Option<&'static Self> {
         KINDS.iter().find(|kind| kind.is(gvk))
+    }
+
+    fn gvk(&self) -> Gvk {
+        Gvk {
+            group: self.group.into(),
+            version: self.version.into(),
+            kind: self.name.into(),
+        }
     }
 
     fn is(&self, gvk: &Gvk) -> bool {
@@ -214,10 +226,7 @@ pub fn unserved(request: &Request) -> Option<Fault> {
         return None;
     }
     let successor = served.or_else(|| KINDS.iter().find(|kind| kind.name == gvk.kind));
-    let hint = successor.map(|kind| {
-        let api_version = format!("{}/{}", kind.group, kind.version);
-        format!("use {}", api_version.trim_start_matches('/'))
-    });
+    let hint = successor.map(|kind| format!("use {}", kind.gvk().api_version()));
     Some(Fault::no_such_kind(gvk).hint(hint))
 }
 

@@ -15,7 +15,7 @@ mod trace;
 use serde_json::{Map, Value};
 
 pub use decode::{decode_definition, decode_metadata};
-pub use kinds::{Kind, unserved};
+pub use kinds::{Kind, built_in_kinds, unserved};
 
 use super::edit::{Edit, Read};
 use super::fault::{Effect, Fault};

@@ -21,6 +21,7 @@ use std::sync::OnceLock;
 use serde_json::Value;
 
 pub use definition::validate_definition;
+pub use rules::rule_type;
 
 use super::edit::{Edit, Read};
 use super::fault::{Effect, Fault, Reason};

@@ -121,6 +121,11 @@ fn compile(written: &Value, node: &Node, self_type: &Type) -> Result<Rule, (&'st
     })
 }
 
+/// The type of `self` in a rule on this schema.
+pub fn rule_type(schema: &Value) -> Option<Type> {
+    cel_type(&Node::root(schema), "self")
+}
+
 /// `None` for a node that rules can't see. `name` tells one object type from another.
 fn cel_type(node: &Node, name: &str) -> Option<Type> {
     let format = node.format.as_ref().map(|format| format.name.as_str());
