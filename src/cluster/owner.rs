@@ -52,6 +52,10 @@ impl Owner {
         Self::of(object).as_ref() == Some(self)
     }
 
+    pub fn is_sole_writer(&self, live: &Value) -> bool {
+        writers(live).all(|it| *it == self.field_manager())
+    }
+
     /// Whether this owner may overwrite the object.
     pub fn claim(&self, live: &Value) -> Result<(), Error> {
         match Self::of(live) {
@@ -60,7 +64,7 @@ impl Owner {
             Some(owner) if owner == *self => Ok(()),
             Some(owner) => Err(Error::Foreign(format!("the holdfast in {}", owner.label()))),
             // A label that was taken off is drift like any other.
-            None if self.wrote(live) => Ok(()),
+            None if writers(live).any(|it| *it == self.field_manager()) => Ok(()),
             None => Err(Error::Foreign("someone else".into())),
         }
     }
@@ -93,12 +97,11 @@ impl Owner {
     fn field_manager(&self) -> String {
         format!("holdfast/{}", self.label())
     }
+}
 
-    fn wrote(&self, live: &Value) -> bool {
-        let name = self.field_manager();
-        let writers = live["metadata"]["managedFields"].as_array();
-        writers.is_some_and(|writers| writers.iter().any(|it| it["manager"] == *name))
-    }
+fn writers(live: &Value) -> impl Iterator<Item = &Value> {
+    let entries = live["metadata"]["managedFields"].as_array();
+    entries.into_iter().flatten().map(|it| &it["manager"])
 }
 
 #[cfg(test)]

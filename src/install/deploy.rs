@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use anyhow::{Context, bail};
+use anyhow::{Context, anyhow, bail};
 use serde_json::Value;
 
 use super::installation::{CRD, Installation, KINDS};
@@ -51,9 +51,14 @@ pub async fn deploy(
     }
 
     let enforcing = match patience {
-        Some(patience) => rollout::wait(api, installation, patience).await.with_context(|| {
-            format!("holdfast is installed but not yet enforcing; see `kubectl -n {namespace} logs deployment/holdfast-manager`")
-        })?,
+        Some(patience) => rollout::wait(api, installation, patience)
+            .await
+            .map_err(|error| {
+                anyhow!(
+                    "{error:#}
+holdfast stays installed; see `kubectl -n {namespace} logs deployment/holdfast-manager`"
+                )
+            })?,
         None => false,
     };
     prune(api, installation, &manifests)

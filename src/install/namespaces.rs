@@ -47,6 +47,7 @@ pub async fn remove_unused(api: &Api, owner: &Owner) -> Result<(), Error> {
             continue;
         }
         let reason = match occupant(api, namespace.name()).await {
+            Ok(None) if is_adopted(owner, &namespace) => "another tool manages it too".into(),
             Ok(None) => {
                 remove(api, &namespace).await?;
                 continue;
@@ -96,6 +97,11 @@ async fn occupant(api: &Api, namespace: &str) -> Result<Option<Identity>, Error>
         }
     }
     Ok(None)
+}
+
+/// holdfast made it only to hold a Role, and someone has since declared it as theirs.
+fn is_adopted(owner: &Owner, namespace: &Value) -> bool {
+    namespace.name() != owner.label() && !owner.is_sole_writer(namespace)
 }
 
 fn is_leaving(object: &Value) -> bool {

@@ -109,20 +109,26 @@ impl Reconciler {
             let error = "a FieldPolicy renders to this name: rename one of the two";
             self.writer.fail(Action::Create, object, error).await;
         }
-        let mut absent = HashSet::new();
-        for policy in &plan.policies {
-            let listed = live.get(policy);
-            let existed = listed.is_some_and(|it| self.writer.owner.owns(it));
-            if !self.writer.ensure(policy, listed).await && !existed {
-                absent.insert(policy.name());
-            }
-        }
-        for binding in &plan.bindings {
-            // It would bind nothing, or someone else's policy of that name.
-            if !absent.contains(policy_of(binding)) {
-                self.writer.ensure(binding, live.get(binding)).await;
-            }
-        }
+        let with_live = |wanted| (wanted, live.get(wanted));
+        let failed = self
+            .writer
+            .ensure(plan.policies.iter().map(with_live))
+            .await;
+        let existed = |policy: &&Value| {
+            live.get(policy)
+                .is_some_and(|it| self.writer.owner.owns(it))
+        };
+        let absent: HashSet<_> = failed
+            .into_iter()
+            .filter(|it| !existed(it))
+            .map(Object::name)
+            .collect();
+        // Their bindings would bind nothing, or someone else's policy of that name.
+        let bindings = plan
+            .bindings
+            .iter()
+            .filter(|it| !absent.contains(policy_of(it)));
+        self.writer.ensure(bindings.map(with_live)).await;
     }
 
     async fn sync_webhooks(&mut self, plan: &Plan<'_>, enforce: Enforce) -> Progress {

@@ -155,29 +155,19 @@ impl Installed {
 async fn update(writer: &mut Writer, wanted: &[Value], registered: &[Value]) -> bool {
     let pairs = wanted
         .iter()
-        .filter_map(|wanted| Some((wanted, counterpart(wanted, registered)?)));
+        .map(|wanted| (wanted, counterpart(wanted, registered)));
     let stale: Vec<_> = pairs
-        .filter(|(wanted, live)| !holds(live, wanted))
+        .filter(|(wanted, live)| live.is_some_and(|live| !holds(live, wanted)))
         .collect();
     // The change may hand rules over to a VAP that was only just written.
-    if !stale.is_empty() && !writer.settle().await {
-        return false;
-    }
-    let mut done = true;
-    for (wanted, live) in stale {
-        done &= writer.ensure(wanted, Some(live)).await;
-    }
-    done
+    stale.is_empty() || (writer.settle().await && writer.ensure(stale.into_iter()).await.is_empty())
 }
 
 async fn create(writer: &mut Writer, wanted: &[Value], registered: &[Value]) -> bool {
-    let mut done = true;
-    for wanted in wanted {
-        if counterpart(wanted, registered).is_none() {
-            done &= writer.ensure(wanted, None).await;
-        }
-    }
-    done
+    let missing = wanted
+        .iter()
+        .filter(|it| counterpart(it, registered).is_none());
+    writer.ensure(missing.map(|it| (it, None))).await.is_empty()
 }
 
 fn counterpart<'a>(wanted: &Value, registered: &'a [Value]) -> Option<&'a Value> {

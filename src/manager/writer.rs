@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use futures::StreamExt;
 use serde_json::Value;
 use tokio::time::Instant;
 
@@ -12,6 +13,8 @@ use crate::cluster::{self, Api, Error, Outcome, Owner};
 
 /// How long API servers take to act on a change of admission objects. They reload VAPs once a second.
 pub const SETTLING: Duration = Duration::from_secs(2);
+/// The API server takes long to compile a VAP, on one core.
+const CONCURRENT_WRITES: usize = 4;
 const CONFLICT_RETRIES: usize = 3;
 
 pub struct Writer {
@@ -59,15 +62,32 @@ impl Writer {
         true
     }
 
-    /// Whether the cluster now holds `wanted`. Without `listed`, the live object is looked up.
-    pub async fn ensure(&mut self, wanted: &Value, listed: Option<&Value>) -> bool {
-        let mut live = listed.cloned();
-        let mut result = self.attempt(wanted, &mut live, listed.is_none()).await;
-        for _ in 0..CONFLICT_RETRIES {
-            if result.as_ref().is_err_and(Error::is_conflict) {
-                result = self.attempt(wanted, &mut live, true).await;
+    /// Takes wanted objects, each with the live one if that was listed. Returns those that the cluster does not hold.
+    pub async fn ensure<'a>(
+        &mut self,
+        objects: impl Iterator<Item = (&'a Value, Option<&'a Value>)>,
+    ) -> Vec<&'a Value> {
+        let (api, owner) = (self.api.clone(), self.owner.clone());
+        let attempts = objects.map(|(wanted, listed)| Attempt::make(&api, &owner, wanted, listed));
+        let mut attempts = futures::stream::iter(attempts).buffered(CONCURRENT_WRITES);
+        let mut failed = Vec::new();
+        while let Some(attempt) = attempts.next().await {
+            let wanted = attempt.wanted;
+            if !self.report(attempt).await {
+                failed.push(wanted);
             }
         }
+        failed
+    }
+
+    async fn report(
+        &mut self,
+        Attempt {
+            wanted,
+            live,
+            result,
+        }: Attempt<'_>,
+    ) -> bool {
         let action = if live.is_some() {
             Action::Update
         } else {
@@ -119,16 +139,33 @@ impl Writer {
     pub fn take_failures(&mut self) -> usize {
         std::mem::take(&mut self.failures)
     }
+}
 
-    async fn attempt(
-        &self,
-        wanted: &Value,
-        live: &mut Option<Value>,
-        read: bool,
-    ) -> Result<(Outcome, Value), Error> {
-        if read {
-            *live = self.api.live(wanted).await?;
+struct Attempt<'a> {
+    wanted: &'a Value,
+    live: Option<Value>,
+    result: Result<(Outcome, Value), Error>,
+}
+
+impl<'a> Attempt<'a> {
+    async fn make(api: &Api, owner: &Owner, wanted: &'a Value, listed: Option<&Value>) -> Self {
+        let mut live = listed.cloned();
+        let mut write = async |read: bool| {
+            if read {
+                live = api.live(wanted).await?;
+            }
+            cluster::ensure(api, owner, wanted, live.as_ref()).await
+        };
+        let mut result = write(listed.is_none()).await;
+        for _ in 0..CONFLICT_RETRIES {
+            if result.as_ref().is_err_and(Error::is_conflict) {
+                result = write(true).await;
+            }
         }
-        cluster::ensure(&self.api, &self.owner, wanted, live.as_ref()).await
+        Self {
+            wanted,
+            live,
+            result,
+        }
     }
 }
