@@ -162,7 +162,7 @@ spec:
       message: is immutable
     - name: a dropped range lives on in the list of ranges
       old: {spec: {podCIDR: 10.1.0.0/24}}
-      new: {}
+      new: {spec: {}}
       verdict: Allowed
       warnings: []
     - name: the provider changes

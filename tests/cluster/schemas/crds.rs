@@ -220,7 +220,8 @@ fn our_outcome(given: &Value, result: &Value) -> Outcome {
     }
 }
 
-/// Leaves out the field where only holdfast names one, and the value that the server pads a note with.
+/// Leaves out what docs/crds.md lists as different: a field that only holdfast names, the value that
+/// pads the server's note on unchecked rules, and the Go type of invalid data.
 fn line(field: &str, message: &str) -> String {
     let is_unplaced = ["unknown field", "\" must validate", "\" must not validate"]
         .iter()
@@ -230,8 +231,13 @@ fn line(field: &str, message: &str) -> String {
     } else {
         field
     };
-    format!(
-        "{field}: {}",
-        message.replace("Invalid value: null: some", "some")
-    )
+    match message.split_once(" evaluating rule: ") {
+        Some((cause, rule)) if cause.contains("invalid data") => {
+            format!("{field}: invalid data: {rule}")
+        }
+        _ => format!(
+            "{field}: {}",
+            message.replace("Invalid value: null: some", "some")
+        ),
+    }
 }
