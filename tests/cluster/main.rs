@@ -8,6 +8,7 @@ mod certificates;
 mod check;
 mod demo;
 mod dev;
+mod expressions;
 mod install;
 mod kubectl;
 mod leader;
