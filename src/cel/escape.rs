@@ -73,7 +73,7 @@ pub(super) fn escape(property: &str) -> Cow<'_, str> {
 }
 
 /// The property that a CRD rule means by `name`.
-pub(super) fn unescape(name: &str) -> Cow<'_, str> {
+pub fn unescape(name: &str) -> Cow<'_, str> {
     if !name.as_bytes().windows(2).any(|pair| pair == b"__") {
         return name.into();
     }

@@ -24,7 +24,7 @@ mod tests;
 pub use budget::Budget;
 pub use env::Env;
 pub use error::{CompileError, ErrorKind, EvalError};
-pub use escape::{is_identifier, quote};
+pub use escape::{is_identifier, quote, unescape};
 pub use program::{Program, Scope};
 pub use types::{Opaque, Type};
 pub use value::Value;

@@ -164,6 +164,15 @@ fn site(id: u64, call: &CallExpr) -> Check<Site<'_>> {
 }
 
 fn plan(site: &Site, candidates: &[Overload], arguments: Vec<Node>) -> Check<Node> {
+    if let (operators::INDEX | operators::OPT_INDEX, [_, Node::Constant(key)]) =
+        (site.name, arguments.as_slice())
+        && !key.can_index()
+    {
+        return refuse(
+            site.id,
+            format!("invalid qualifier type: {}", key.type_name()),
+        );
+    }
     let arguments = match lazy_form(site.name, arguments) {
         Ok(node) => return Ok(node),
         Err(arguments) => arguments,

@@ -80,18 +80,20 @@ impl<'a> Machine<'_, 'a> {
             return Ok(absent(access));
         };
         let (value, literal) = (self.steps(key)?, key.constant().is_some());
-        let Some(shown) = shown_key(&value) else {
+        if !value.can_index() {
             let message = format!("invalid qualifier type: {}", value.type_name());
             return Err(EvalError::new(ErrorKind::Failed, message));
-        };
+        }
         let (found, lack) = match holder {
             Value::Map(map) => (map.get(&value), "no such key"),
             Value::List(list) => (list_item(list, &value)?, "index out of bounds"),
             _ => (None, "no such key"),
         };
-        self.deliver(found, access, || match format!("{lack}: {}", shown()) {
-            message if literal => EvalError::new(ErrorKind::Failed, message),
-            message => EvalError::quoting(message),
+        self.deliver(found, access, || {
+            match format!("{lack}: {}", shown(&value)) {
+                message if literal => EvalError::new(ErrorKind::Failed, message),
+                message => EvalError::quoting(message),
+            }
         })
     }
 
@@ -157,14 +159,12 @@ fn absent<'a>(access: Access) -> Value<'a> {
     }
 }
 
-/// How an error would name the key. `None` if nothing can be indexed by such a value.
-fn shown_key<'v>(key: &'v Value) -> Option<impl FnOnce() -> String + 'v> {
-    use Value::{Bool, Double, Int, String, Uint};
-    matches!(key, String(_) | Int(_) | Uint(_) | Bool(_) | Double(_)).then_some(move || match key {
-        Double(value) => number::shortest(*value),
-        String(text) => (**text).to_owned(),
+fn shown(key: &Value) -> String {
+    match key {
+        Value::Double(value) => number::shortest(*value),
+        Value::String(text) => (**text).to_owned(),
         other => other.to_json().unwrap_or_default().to_string(),
-    })
+    }
 }
 
 fn list_item<'a>(list: &List<'a>, index: &Value) -> Outcome<Option<Value<'a>>> {

@@ -80,7 +80,7 @@ pub fn scientific(value: f64) -> String {
             .map(|digit| RAISED[usize::from(digit - b'0')])
             .collect();
         let sign = if exponent < 0 { "⁻" } else { "" };
-        format!("{mantissa}\u{202f}×\u{202f}10{sign}{raised}")
+        format!("{mantissa}×10{sign}{raised}")
     })
 }
 

@@ -7,6 +7,7 @@ use super::signature::*;
 use super::versions::SEMVER;
 use super::{Cost, Function, function, mismatch, only_text};
 use crate::cel::error::{ErrorKind, EvalError, Outcome};
+use crate::cel::value::Origin;
 use crate::cel::{Opaque, Value as V};
 use crate::object::Quantity;
 
@@ -25,7 +26,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
         let parsed = Quantity::parse(only_text(it, budget)?);
         let quantity =
             parsed.map_err(|cause| EvalError::new(ErrorKind::Failed, cause.to_string()))?;
-        Ok(V::Quantity(Arc::new(quantity)))
+        Ok(V::Quantity(Arc::new(quantity), Origin::Parsed))
     })
     .costing(Cost::Scan(1)),
     function("isQuantity", &[global(&[Str], Bool)], |it, budget| {
@@ -71,14 +72,14 @@ pub(super) const FUNCTIONS: &[Function] = &[
 
 fn only<'v>(arguments: &'v [V]) -> Outcome<&'v Quantity> {
     match arguments {
-        [V::Quantity(quantity)] => Ok(quantity),
+        [V::Quantity(quantity, _)] => Ok(quantity),
         _ => mismatch(),
     }
 }
 
 fn compare(arguments: &[V]) -> Outcome<Ordering> {
     match arguments {
-        [V::Quantity(a), V::Quantity(b)] => Ok(a.cmp(b)),
+        [V::Quantity(a, _), V::Quantity(b, _)] => Ok(a.cmp(b)),
         [V::Semver(a), V::Semver(b)] => Ok(a.cmp_precedence(b)),
         _ => mismatch(),
     }
@@ -89,8 +90,8 @@ fn combine<'a>(
     operation: fn(&Quantity, &Quantity) -> Option<Quantity>,
 ) -> Outcome<V<'a>> {
     let result = match arguments {
-        [V::Quantity(a), V::Quantity(b)] => operation(a, b),
-        [V::Quantity(a), V::Int(b)] => operation(a, &(*b).into()),
+        [V::Quantity(a, _), V::Quantity(b, _)] => operation(a, b),
+        [V::Quantity(a, _), V::Int(b)] => operation(a, &(*b).into()),
         _ => return mismatch(),
     };
     let result = result.ok_or_else(|| {
@@ -99,5 +100,5 @@ fn combine<'a>(
             "the quantities' exponents are too far apart",
         )
     });
-    Ok(V::Quantity(Arc::new(result?)))
+    Ok(V::Quantity(Arc::new(result?), Origin::Computed))
 }

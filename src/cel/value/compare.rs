@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use super::Value;
+use super::{Origin, Value};
 use crate::cel::Budget;
 use crate::cel::error::{EvalError, Outcome};
 
@@ -27,14 +27,14 @@ impl Value<'_> {
             (Optional(Some(a)), Optional(Some(b))) => return a.equality(b, budget),
             (Optional(a), Optional(b)) => a.is_none() && b.is_none(),
             (Type(a), Type(b)) => a == b,
-            (Quantity(a), Quantity(b)) => a == b,
+            (Quantity(a, _), Quantity(b, Origin::Parsed)) => a == b,
             (Ip(a), Ip(b)) => a == b,
             (Cidr(a), Cidr(b)) => a == b,
             (Url(a), Url(b)) => a == b,
             (Semver(a), Semver(b)) => a.cmp_precedence(b).is_eq(),
             (NamedFormat(a), NamedFormat(b)) => a.name == b.name,
             (Fault(error), _) | (_, Fault(error)) => return Err(error.clone()),
-            (Quantity(_) | Ip(_) | Cidr(_) | Url(_) | Semver(_) | NamedFormat(_), _) => {
+            (Quantity(..) | Ip(_) | Cidr(_) | Url(_) | Semver(_) | NamedFormat(_), _) => {
                 return Ok(None);
             }
             _ => self.partial_order(other) == Some(Ordering::Equal),

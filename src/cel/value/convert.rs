@@ -74,7 +74,7 @@ impl<'a> Value<'a> {
             Self::Bytes(bytes) => BASE64_STANDARD.encode(bytes).into(),
             Self::Duration(nanos) => go::duration::in_seconds(*nanos).into(),
             Self::Timestamp(time) => time.to_string().into(),
-            Self::Quantity(quantity) => quantity.canonical().into(),
+            Self::Quantity(quantity, _) => quantity.canonical().into(),
             Self::Ip(ip) => ip.to_string().into(),
             Self::Cidr(cidr) => cidr.to_string().into(),
             Self::Semver(version) => version.to_string().into(),

@@ -35,7 +35,7 @@ pub enum Value<'a> {
     Map(Map<'a>),
     Optional(Option<Arc<Value<'a>>>),
     Type(&'static str),
-    Quantity(Arc<Quantity>),
+    Quantity(Arc<Quantity>, Origin),
     Ip(IpAddr),
     Cidr(Cidr),
     Url(Arc<Url>),
@@ -43,6 +43,13 @@ pub enum Value<'a> {
     NamedFormat(&'static NamedFormat),
     /// Stands for a variable or an entry that has no value. Reading it gives the error.
     Fault(EvalError),
+}
+
+/// To the server, a quantity from `add` or `sub` is of another type where it stands right of `==`.
+#[derive(Clone, Copy, Debug)]
+pub enum Origin {
+    Parsed,
+    Computed,
 }
 
 impl<'a> Value<'a> {
@@ -111,7 +118,7 @@ impl<'a> Value<'a> {
             Self::Map(_) => "map",
             Self::Optional(_) => "optional_type",
             Self::Type(_) => "type",
-            Self::Quantity(_) => Opaque::Quantity.name(),
+            Self::Quantity(..) => Opaque::Quantity.name(),
             Self::Ip(_) => Opaque::Ip.name(),
             Self::Cidr(_) => Opaque::Cidr.name(),
             Self::Url(_) => Opaque::Url.name(),
@@ -119,6 +126,13 @@ impl<'a> Value<'a> {
             Self::NamedFormat(_) => Opaque::NamedFormat.name(),
             Self::Fault(_) => "error",
         }
+    }
+
+    pub(super) fn can_index(&self) -> bool {
+        matches!(
+            self,
+            Self::String(_) | Self::Int(_) | Self::Uint(_) | Self::Bool(_) | Self::Double(_)
+        )
     }
 
     /// What `size()` gives.

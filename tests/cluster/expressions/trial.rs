@@ -36,15 +36,24 @@ impl Trial {
     pub fn compare(&self, expressions: &[String], objects: &[Value], per_policy: usize) -> Tally {
         let (mut tally, mut differences, mut accepted) = (Tally::default(), Vec::new(), Vec::new());
         for batch in expressions.chunks(200) {
-            let (theirs, ours) = self.refusals(batch);
+            let as_conditions: Vec<_> = batch
+                .iter()
+                .map(|it| format!("type({it}\n) == int"))
+                .collect();
+            let (refusals, types) = (self.refusals(&as_conditions), self.refusals(batch));
             for (index, expression) in batch.iter().enumerate() {
-                let [theirs, ours] = [&theirs, &ours].map(|it| it.get(&index));
-                match (static_type(theirs), static_type(ours)) {
-                    (a, b) if a != b => differences.push(format!(
-                        "{expression}\n  server:   {theirs:?}\n  holdfast: {ours:?}"
-                    )),
-                    (None, _) => tally.refused += 1,
-                    _ => accepted.push(expression),
+                let [refusals, types] =
+                    [&refusals, &types].map(|(a, b)| [a.get(&index), b.get(&index)]);
+                match refusals {
+                    [Some(_), Some(_)] => tally.refused += 1,
+                    [None, None] if static_type(types[0]) == static_type(types[1]) => {
+                        accepted.push(expression)
+                    }
+                    [None, None] => {
+                        differences.push(format!("{expression}\n  server and holdfast: {types:?}"))
+                    }
+                    _ => differences
+                        .push(format!("{expression}\n  server and holdfast: {refusals:?}")),
                 }
             }
         }
@@ -74,24 +83,32 @@ impl Trial {
     }
 
     fn refusals(&self, expressions: &[String]) -> (Answers, Answers) {
-        let policy = policy(
-            "p",
-            expressions
-                .iter()
-                .map(|it| json!({"expression": it}))
-                .collect(),
-        );
+        let report = self.check(&[validating(expressions)], &[]);
+        let ours = items(&report["errors"]).filter_map(|it| by_validation(text(&it["message"])));
+        (self.server_refusals(expressions), ours.collect())
+    }
+
+    fn server_refusals(&self, expressions: &[String]) -> Answers {
+        let path = format!("{POLICIES}?dryRun=All");
         let reply = self
             .0
-            .request("POST", &format!("{POLICIES}?dryRun=All"), Some(&policy));
+            .request("POST", &path, Some(&validating(expressions)));
+        // Some expressions make the server's handler panic, which refuses them too.
+        if reply.code == 0 {
+            let (first, second) = expressions.split_at(expressions.len() / 2);
+            if first.is_empty() {
+                return Answers::from([(0, reply.message())]);
+            }
+            let later = self.server_refusals(second).into_iter();
+            let later = later.map(|(index, cause)| (first.len() + index, cause));
+            return later.chain(self.server_refusals(first)).collect();
+        }
         assert!(reply.is_ok() || reply.code == 422, "{reply:?}");
-        let causes = items(&reply.body["details"]["causes"]);
-        let theirs = causes.filter_map(|it| {
-            by_validation(&format!("{}: {}", text(&it["field"]), text(&it["message"])))
-        });
-        let report = self.check(&[policy], &[]);
-        let ours = items(&report["errors"]).filter_map(|it| by_validation(text(&it["message"])));
-        (theirs.collect(), ours.collect())
+        let line =
+            |cause: &Value| format!("{}: {}", text(&cause["field"]), text(&cause["message"]));
+        items(&reply.body["details"]["causes"])
+            .filter_map(|it| by_validation(&line(it)))
+            .collect()
     }
 
     /// For each object and policy: the object's place, the server's answers and holdfast's.
@@ -179,6 +196,16 @@ fn policy(name: &str, validations: Vec<Value>) -> Value {
         "spec": {"validations": validations, "matchConstraints": {
             "objectSelector": {"matchLabels": {"for": name}},
             "resourceRules": [{"apiGroups": [GROUP], "apiVersions": ["v1"], "operations": ["CREATE"], "resources": ["samples"]}]}}})
+}
+
+fn validating(expressions: &[String]) -> Value {
+    policy(
+        "p",
+        expressions
+            .iter()
+            .map(|it| json!({"expression": it}))
+            .collect(),
+    )
 }
 
 fn binding(name: &str) -> Value {

@@ -1,0 +1,21 @@
+//! Finds rules that can't do what their author meant.
+
+mod bypass;
+pub mod command;
+mod kinds;
+mod matching;
+mod paths;
+mod remedy;
+mod sample;
+
+use crate::object::Problem;
+use crate::policy::PolicySet;
+use kinds::Kinds;
+
+/// The rules that can never match. Cheap enough for every load.
+pub fn load_warnings(set: &PolicySet) -> Vec<Problem> {
+    let kinds = Kinds::new(set.crds());
+    let mut warnings = matching::warnings(set.admission_policies(), &kinds);
+    warnings.extend(paths::warnings(set, &kinds));
+    warnings
+}
