@@ -19,6 +19,7 @@ mod policy;
 
 mod engine;
 
+mod lint;
 mod render;
 
 mod pki;

@@ -103,7 +103,8 @@ pub fn load(
         report.errors.extend(problems);
         is_sound
     });
-    args.rules.load(DEFAULT_PACKS, found)
+    let loaded = args.rules.load(DEFAULT_PACKS, found);
+    loaded.inspect(crate::lint::print_warnings)
 }
 
 /// The objects being checked outrank those of `--facts`, which outrank those `left_standing`.

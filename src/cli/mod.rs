@@ -26,6 +26,8 @@ enum Command {
     Audit(crate::audit::Args),
     /// Run the test cases kept beside policies
     Test(crate::cases::Args),
+    /// Find rules that can never match, and CRD rules that can be bypassed
+    Lint(crate::lint::command::Args),
     /// Run the admission webhook
     Serve(crate::webhook::command::ServeArgs),
     /// Keep ValidatingAdmissionPolicies, webhook configurations and certificates in step with the policies
@@ -50,6 +52,7 @@ impl Command {
             Self::Check(args) => crate::check::run(args),
             Self::Audit(args) => crate::audit::run(args),
             Self::Test(args) => crate::cases::run(args),
+            Self::Lint(args) => crate::lint::command::run(args),
             Self::Completions(args) => completions::run(args),
             Self::Serve(args) => crate::webhook::command::run(args),
             Self::Manager(args) => crate::manager::run(args),

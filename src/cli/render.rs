@@ -19,6 +19,7 @@ pub struct RenderArgs {
 
 pub fn run(args: RenderArgs) -> anyhow::Result<ExitCode> {
     let set = args.rules.load_for_cluster()?;
+    crate::lint::print_warnings(&set);
     let target = Target {
         enforce: Enforce::Vap,
         own_namespace: Some(args.namespace),

@@ -77,6 +77,7 @@ impl Installation {
         enforce: Enforce,
     ) -> anyhow::Result<Self> {
         let set = rules.load_for_cluster()?;
+        crate::lint::print_warnings(&set);
         let packs = rules
             .packs
             .clone()

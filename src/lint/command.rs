@@ -66,7 +66,7 @@ pub fn run(mut args: Args) -> anyhow::Result<ExitCode> {
     let nothing_given = given.documents.is_empty() && args.rules.policies.is_empty();
     anyhow::ensure!(!nothing_given || !given.problems.is_empty(), "nothing to lint: found no policy, binding or CRD");
     // A pack counts only if it is asked for: the CRDs may run where holdfast does not.
-    let mut report = match args.rules.load_quietly(&[], given.documents) {
+    let mut report = match args.rules.load(&[], given.documents) {
         Ok(set) => Report::of(&set),
         Err(errors) => Report { errors, ..Report::default() },
     };
@@ -84,7 +84,7 @@ impl Report {
     fn of(set: &PolicySet) -> Self {
         let found = bypass::search(set);
         let unmatched = load_warnings(set).into_iter().map(|problem| Finding {
-            check: "never-matches",
+            check: "never-runs",
             problem,
             writes: Vec::new(),
         });
@@ -135,6 +135,6 @@ impl Report {
     }
 }
 
-fn one_line(text: &str) -> String {
+pub(super) fn one_line(text: &str) -> String {
     text.replace(char::is_control, " ")
 }

@@ -2,9 +2,9 @@
 
 use serde_json::Value;
 
-use super::kinds::{Kind, Kinds};
+use super::kinds::{Kind, Kinds, items, text};
 use crate::object::{FieldPath, Pattern, Problem, Segment};
-use crate::policy::{FieldPolicy, PolicySet, packs};
+use crate::policy::{FieldPolicy, PolicySet};
 
 const METADATA: [&str; 15] = [
     "name", "generateName", "namespace", "selfLink", "uid", "resourceVersion", "generation",
@@ -14,9 +14,9 @@ const METADATA: [&str; 15] = [
 
 pub(super) fn warnings(set: &PolicySet, kinds: &Kinds) -> Vec<Problem> {
     // A pack spans several releases of its CRDs, and its user could not mend it anyway.
-    let own = set.field_policies().iter().filter(|policy| !packs::holds(&policy.document));
+    let own = set.field_policies().iter().filter(|policy| !policy.document.file.name.starts_with("built-in:"));
     own.flat_map(|policy| {
-        let problem = |(path, cause): (FieldPath, String)| policy.document.problem(&path, format!("{path}: can never match: {cause}"));
+        let problem = |(path, cause): (FieldPath, String)| policy.document.problem(&path, format!("{path}: {cause}"));
         flaws(policy, kinds).into_iter().map(problem)
     })
     .collect()
@@ -28,34 +28,56 @@ fn flaws(policy: &FieldPolicy, kinds: &Kinds) -> Vec<(FieldPath, String)> {
     let in_group = kinds.in_group(&target.group);
     let Some(kind) = in_group.iter().find(|kind| kind.name == target.kind) else {
         let meant = in_group.iter().find(|kind| kind.resource == target.resource);
-        return Vec::from_iter(meant.map(|kind| (at("kind"), format!("the kind of {} is {}", kind.resource, kind.name))));
+        return Vec::from_iter(meant.map(|kind| (at("kind"), format!("can never match: the kind of {} is {}", kind.resource, kind.name))));
     };
     let mut flaws = Vec::new();
     if kind.resource != target.resource {
-        flaws.push((at("resource"), format!("the resource of {} is {:?}", kind.name, kind.resource)));
+        flaws.push((at("resource"), format!("can never match: the resource of {} is {:?}", kind.name, kind.resource)));
     }
     let judged = |version: &String| target.versions.is_empty() || target.versions.contains(version);
     let schemas: Vec<_> = kind.versions.iter().filter(|it| judged(&it.0)).map(|it| it.1).collect();
     if schemas.is_empty() {
-        flaws.push((at("versions"), format!("{} is served in none of these versions", kind.name)));
+        flaws.push((at("versions"), format!("can never match: {} is served in none of these versions", kind.name)));
     } else if !kind.built_in {
         flaws.extend(field_flaws(&policy.document.value["spec"]["fields"], kind, &schemas));
     }
+    flaws.extend(scale_flaws(policy, kind));
     flaws
 }
 
+/// A write to `/scale` changes the replica count, and no FieldPolicy sees it.
+fn scale_flaws(policy: &FieldPolicy, kind: &Kind) -> Vec<(FieldPath, String)> {
+    let Some(replicas) = kind.replicas.and_then(|path| path.parse::<Pattern>().ok()) else {
+        return Vec::new();
+    };
+    let covers = |path: &Value| text(path).parse::<Pattern>().is_ok_and(|it| replicas.0.starts_with(&it.0));
+    let limits_it = |field: &Value| {
+        let limits_change = field.get("change").is_some_and(|change| change != "NoRemoval");
+        let on_it_alone = text(&field["path"]).parse().as_ref() == Ok(&replicas);
+        let has_rule = ["rule", "changeRule", "transitions"].iter().any(|key| field.get(key).is_some());
+        (limits_change || on_it_alone && has_rule) && covers(&field["path"]) && !items(&field["except"]).iter().any(covers)
+    };
+    let fields = items(&policy.document.value["spec"]["fields"]).iter().enumerate();
+    let flaw = |(index, _)| {
+        let path = FieldPath::of_fields(&["spec", "fields"]).index(index).field("path");
+        (path, format!("does not run for `kubectl scale`, which changes {replicas} through {}/scale", kind.resource))
+    };
+    fields.filter(|(_, field)| limits_it(field)).map(flaw).collect()
+}
+
+
 fn field_flaws(fields: &Value, kind: &Kind, schemas: &[&Value]) -> Vec<(FieldPath, String)> {
     let mut flaws = Vec::new();
-    for (index, field) in super::kinds::items(fields).iter().enumerate() {
+    for (index, field) in items(fields).iter().enumerate() {
         let entry = FieldPath::of_fields(&["spec", "fields"]).index(index);
-        let exceptions = super::kinds::items(&field["except"]).iter().map(|path| ("except", path));
+        let exceptions = items(&field["except"]).iter().map(|path| ("except", path));
         for (key, written) in [("path", &field["path"])].into_iter().chain(exceptions) {
             let Some(pattern) = written.as_str().and_then(|it| it.parse::<Pattern>().ok()) else {
                 continue;
             };
             let reached = schemas.iter().map(|schema| segments_found(schema, &pattern.0)).max().unwrap_or(0);
             if let Some(missing) = pattern.0.get(..=reached) {
-                let cause = format!("the CRD of {} has no {}", kind.name, Pattern(missing.into()));
+                let cause = format!("can never match: the CRD of {} has no {}", kind.name, Pattern(missing.into()));
                 flaws.push((entry.clone().field(key), cause));
             }
         }

@@ -43,6 +43,9 @@ impl RuleArgs {
 
     fn load_and_log(&self) -> anyhow::Result<Arc<PolicySet>> {
         let set = self.load_for_cluster()?;
+        for warning in crate::lint::load_warnings(&set) {
+            tracing::warn!(%warning, "a rule does not run where it seems meant to");
+        }
         let plain = set.admission_policies().documents().len();
         tracing::info!(
             field_policies = set.field_policies().len(),

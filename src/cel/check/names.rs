@@ -70,9 +70,10 @@ impl Checker<'_> {
         let Some(slot) = definitions.iter().rposition(|it| it.name == name) else {
             return refuse(id, format!("undefined field '{name}'"));
         };
-        let node = Node::Definition {
-            slot,
-            name: name.into(),
+        let node = match name.contains("__") {
+            // The server declares such a name, and then fails to find it.
+            true => Node::Select { operand: Box::new(Node::Constant(Value::Null)), field: name.into(), access: Access::Required },
+            false => Node::Definition { slot, name: name.into() },
         };
         let definition = &definitions[slot];
         Ok(Checked::above(

@@ -93,7 +93,8 @@ impl Function {
     }
 
     fn explain(&self, error: EvalError, arguments: &[Value]) -> EvalError {
-        if !error.is_no_overload() {
+        // The server names the types for a function, but not for an operator.
+        if !error.is_no_overload() || !self.name.starts_with(char::is_alphabetic) {
             return error;
         }
         let types: Vec<_> = arguments.iter().map(Value::type_name).collect();

@@ -96,9 +96,8 @@ impl<'a> Map<'a> {
         if self.len() != other.len() {
             return Ok(false);
         }
-        if let (Self::Json(own, Some(Type::Object(object))), Self::Json(others, _)) = (self, other)
-        {
-            return objects_equal(own, others, &object.fields, budget);
+        if let (Self::Json(own, Some(Type::Object(object))), Self::Json(others, other_type)) = (self, other) {
+ return objects_equal(own, &object.fields, others, *other_type, budget);
         }
         for (key, own) in self.iter() {
             let Some(other) = other.get(&key) else {
@@ -116,23 +115,19 @@ fn value_type(map: Option<&Type>) -> Option<&Type> {
     map?.parameters().last()
 }
 
-/// Also compares the fields that the schema only preserves.
-fn objects_equal(
-    own: &JsonMap,
-    others: &JsonMap,
-    fields: &BTreeMap<String, Type>,
-    budget: &Budget,
-) -> Outcome<bool> {
+/// Also compares the fields that the schema only preserves, if both sides have a schema.
+fn objects_equal(own: &JsonMap, fields: &BTreeMap<String, Type>, others: &JsonMap, other_type: Option<&Type>, budget: &Budget) -> Outcome<bool> {
     for (name, own) in own {
         let ty = fields.get(name);
-        let same = match others.get(name) {
-            Some(other) => {
-                let [own, other] = [own, other].map(|json| Value::maybe_typed(json, ty).read());
-                own?.equality(&other?, budget)? == Some(true)
-            }
-            None => false,
+        if ty.is_none() && other_type.is_none() {
+            return Err(EvalError::no_overload());
+        }
+        let Some(other) = others.get(name) else {
+            return Ok(false);
         };
-        if !same {
+        let own = Value::maybe_typed(own, ty).read()?;
+        let other = Value::maybe_typed(other, other_type.and(ty)).read()?;
+        if own.equality(&other, budget)? != Some(true) {
             return Ok(false);
         }
     }
