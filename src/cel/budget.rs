@@ -71,9 +71,4 @@ impl Budget {
     pub(super) fn allocate_values(&self, count: usize) -> Outcome<()> {
         self.step(count.saturating_mul(size_of::<super::Value>()))
     }
-
-    #[cfg(test)]
-    pub(super) fn cost_left(&self) -> u64 {
-        self.cost.get()
-    }
 }

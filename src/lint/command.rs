@@ -62,22 +62,32 @@ pub fn run(mut args: Args) -> anyhow::Result<ExitCode> {
         args.paths.push(".".into());
     }
     let mut given = source::read_paths(&args.paths);
-    given.documents.retain(|document| KINDS.contains(&document.value.kind()));
+    given
+        .documents
+        .retain(|document| KINDS.contains(&document.value.kind()));
     let nothing_given = given.documents.is_empty() && args.rules.policies.is_empty();
-    anyhow::ensure!(!nothing_given || !given.problems.is_empty(), "nothing to lint: found no policy, binding or CRD");
+    anyhow::ensure!(
+        !nothing_given || !given.problems.is_empty(),
+        "nothing to lint: found no policy, binding or CRD"
+    );
     // A pack counts only if it is asked for: the CRDs may run where holdfast does not.
     let mut report = match args.rules.load(&[], given.documents) {
         Ok(set) => Report::of(&set),
-        Err(errors) => Report { errors, ..Report::default() },
+        Err(errors) => Report {
+            errors,
+            ..Report::default()
+        },
     };
     report.errors.extend(given.problems);
     report.errors.sort();
     report.print(args.output)?;
-    Ok(match (report.errors.is_empty(), report.findings.is_empty()) {
-        (false, _) => ExitCode::from(cli::FAILED),
-        (true, false) => ExitCode::FAILURE,
-        (true, true) => ExitCode::SUCCESS,
-    })
+    Ok(
+        match (report.errors.is_empty(), report.findings.is_empty()) {
+            (false, _) => ExitCode::from(cli::FAILED),
+            (true, false) => ExitCode::FAILURE,
+            (true, true) => ExitCode::SUCCESS,
+        },
+    )
 }
 
 impl Report {
@@ -104,7 +114,9 @@ impl Report {
 
     fn print(&self, output: Output) -> anyhow::Result<ExitCode> {
         if let Output::Text | Output::Policy = output {
-            self.errors.iter().for_each(|error| anstream::eprintln!("error: {}", one_line(&error.to_string())));
+            self.errors
+                .iter()
+                .for_each(|error| anstream::eprintln!("error: {}", one_line(&error.to_string())));
         }
         cli::print(&match output {
             Output::Text => self.text(),
@@ -123,7 +135,8 @@ impl Report {
             text += "\n";
         }
         if !self.policies.is_empty() {
-            text += "To close the holes, add to your policies (--output policy prints this alone):\n\n";
+            text +=
+                "To close the holes, add to your policies (--output policy prints this alone):\n\n";
             text += &format!("{}\n", manifest::to_yaml(&self.policies));
         }
         text + &match self.findings.len() {

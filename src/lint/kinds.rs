@@ -26,7 +26,10 @@ pub(super) struct Kinds<'a> {
 
 impl<'a> Kinds<'a> {
     pub fn new(crds: &'a [Document]) -> Self {
-        Self { crds, by_group: OnceCell::new() }
+        Self {
+            crds,
+            by_group: OnceCell::new(),
+        }
     }
 
     pub fn in_group(&self, group: &str) -> &[Kind<'a>] {
@@ -35,8 +38,16 @@ impl<'a> Kinds<'a> {
 
     /// The first group, by name, that has such a built-in resource.
     pub fn built_in_group_of(&self, resource: &str) -> Option<&str> {
-        let has_it = |kinds: &[Kind]| kinds.iter().any(|kind| kind.built_in && kind.resource == resource);
-        self.by_group().iter().filter(|(_, kinds)| has_it(kinds)).map(|(group, _)| group.as_str()).min()
+        let has_it = |kinds: &[Kind]| {
+            kinds
+                .iter()
+                .any(|kind| kind.built_in && kind.resource == resource)
+        };
+        self.by_group()
+            .iter()
+            .filter(|(_, kinds)| has_it(kinds))
+            .map(|(group, _)| group.as_str())
+            .min()
     }
 
     fn by_group(&self) -> &HashMap<String, Vec<Kind<'a>>> {
@@ -59,8 +70,13 @@ impl<'a> Kinds<'a> {
 
 fn built_in<'a>() -> impl Iterator<Item = (String, Kind<'a>)> {
     schema::built_in_kinds().map(|(gvk, info)| {
-        let scales = matches!(gvk.kind.as_str(), "Deployment" | "StatefulSet" | "ReplicaSet" | "ReplicationController");
- let kind = Kind { replicas: scales.then_some("spec.replicas"), name: gvk.kind,
+        let scales = matches!(
+            gvk.kind.as_str(),
+            "Deployment" | "StatefulSet" | "ReplicaSet" | "ReplicationController"
+        );
+        let kind = Kind {
+            replicas: scales.then_some("spec.replicas"),
+            name: gvk.kind,
             resource: info.resource,
             namespaced: info.namespaced,
             versions: vec![(gvk.version, &Value::Null)],
@@ -71,12 +87,20 @@ fn built_in<'a>() -> impl Iterator<Item = (String, Kind<'a>)> {
 }
 
 fn of_crd(spec: &Value) -> (String, Kind<'_>) {
-    let served = items(&spec["versions"]).iter().filter(|version| version["served"] == true);
-    let replicas = served.clone().find_map(|it| it["subresources"]["scale"]["specReplicasPath"].as_str());
- let kind = Kind { replicas: replicas.and_then(|path| path.strip_prefix('.')), name: text(&spec["names"]["kind"]).into(),
+    let served = items(&spec["versions"])
+        .iter()
+        .filter(|version| version["served"] == true);
+    let replicas = served
+        .clone()
+        .find_map(|it| it["subresources"]["scale"]["specReplicasPath"].as_str());
+    let kind = Kind {
+        replicas: replicas.and_then(|path| path.strip_prefix('.')),
+        name: text(&spec["names"]["kind"]).into(),
         resource: text(&spec["names"]["plural"]).into(),
         namespaced: spec["scope"] == "Namespaced",
-        versions: served.map(|it| (text(&it["name"]).into(), &it["schema"]["openAPIV3Schema"])).collect(),
+        versions: served
+            .map(|it| (text(&it["name"]).into(), &it["schema"]["openAPIV3Schema"]))
+            .collect(),
         built_in: false,
     };
     (text(&spec["group"]).into(), kind)

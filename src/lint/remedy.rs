@@ -12,9 +12,18 @@ use crate::object::{Object, Pattern, Segment};
 impl Hole<'_> {
     pub fn message(&self) -> String {
         let (field, removed) = (pattern(&self.hops), pattern(&self.hops[..self.removable]));
-        let rule = text(&self.rule["rule"]).split_whitespace().collect::<Vec<_>>().join(" ");
-        let how = if self.by_null { "set to null" } else { "removed" };
-        format!("the rule `{rule}` on {field} can be bypassed: it does not run when {removed} is {how} and added again")
+        let rule = text(&self.rule["rule"])
+            .split_whitespace()
+            .collect::<Vec<_>>()
+            .join(" ");
+        let how = if self.by_null {
+            "set to null"
+        } else {
+            "removed"
+        };
+        format!(
+            "the rule `{rule}` on {field} can be bypassed: it does not run when {removed} is {how} and added again"
+        )
     }
 
     /// `NAME` is an object, and `NEW` the value that the rule would have refused.
@@ -26,8 +35,17 @@ impl Hole<'_> {
         };
         let put = format!(r#"[{{"op":"add","path":{path},"value":NEW}}]"#);
         let resource = shell_word(self.crd.value.name());
-        let status = if self.through_status { " --subresource=status" } else { "" };
-        [take, put].map(|patch| format!("kubectl patch {resource} NAME{status} --type=json -p {}", shell_word(&patch)))
+        let status = if self.through_status {
+            " --subresource=status"
+        } else {
+            ""
+        };
+        [take, put].map(|patch| {
+            format!(
+                "kubectl patch {resource} NAME{status} --type=json -p {}",
+                shell_word(&patch)
+            )
+        })
     }
 
     /// It keeps the field in place, so that the CRD's own rule always runs.
@@ -37,7 +55,12 @@ impl Hole<'_> {
             Hop::Items(keys) => matches!(keys.as_slice(), [key] if is_plain(key)),
             Hop::Values => false,
         };
-        let (named, rest) = self.hops.split_at(self.hops.iter().take_while(|hop| paired_by_path(hop)).count());
+        let (named, rest) = self.hops.split_at(
+            self.hops
+                .iter()
+                .take_while(|hop| paired_by_path(hop))
+                .count(),
+        );
         let path = pattern(named);
         let field = pattern(&self.hops);
         let message = format!("{} may not be removed once set", field.last_name());
@@ -45,10 +68,15 @@ impl Hole<'_> {
             return json!({"path": ".", "rule": kept(&self.hops, "oldSelf", "self"), "message": message});
         }
         let compact: String = text(&self.rule["rule"]).split_whitespace().collect();
-        let frozen = matches!(compact.as_str(), "self==oldSelf" | "oldSelf==self") && compares_as_json(self.schema);
+        let frozen = matches!(compact.as_str(), "self==oldSelf" | "oldSelf==self")
+            && compares_as_json(self.schema);
         match rest {
-            [] => json!({"path": path.to_string(), "change": if frozen { "SetOnce" } else { "NoRemoval" }}),
-            _ => json!({"path": path.to_string(), "rule": kept(rest, "oldSelf", "self"), "message": message}),
+            [] => {
+                json!({"path": path.to_string(), "change": if frozen { "SetOnce" } else { "NoRemoval" }})
+            }
+            _ => {
+                json!({"path": path.to_string(), "rule": kept(rest, "oldSelf", "self"), "message": message})
+            }
         }
     }
 }
@@ -58,7 +86,9 @@ pub(super) fn policies(holes: &[Hole]) -> Vec<Value> {
     let mut by_crd = BTreeMap::<_, (&Value, Vec<Value>)>::new();
     for hole in holes {
         let crd = &hole.crd.value;
-        let (_, fields) = by_crd.entry(crd.name()).or_insert((&crd["spec"], Vec::new()));
+        let (_, fields) = by_crd
+            .entry(crd.name())
+            .or_insert((&crd["spec"], Vec::new()));
         let entry = hole.entry();
         if !fields.contains(&entry) {
             fields.push(entry);
@@ -78,8 +108,13 @@ pub(super) fn policies(holes: &[Hole]) -> Vec<Value> {
 
 /// Whether `==` in a CRD's rule is plain equality here: no list is a set, and no text is a time.
 fn compares_as_json(schema: &Value) -> bool {
-    let properties = schema["properties"].as_object().into_iter().flat_map(|it| it.values());
-    let mut below = properties.chain(schema.get("items")).chain(schema.get("additionalProperties"));
+    let properties = schema["properties"]
+        .as_object()
+        .into_iter()
+        .flat_map(|it| it.values());
+    let mut below = properties
+        .chain(schema.get("items"))
+        .chain(schema.get("additionalProperties"));
     !matches!(text(&schema["x-kubernetes-list-type"]), "set" | "map")
         && !matches!(text(&schema["format"]), "date-time" | "duration")
         && below.all(compares_as_json)
@@ -96,19 +131,33 @@ fn kept(hops: &[Hop], old: &str, new: &str) -> String {
         way if way.is_empty() => from.to_owned(),
         way => format!("{from}{way}.orValue({absent})"),
     };
-    let [before, after, key] = ["before", "after", "key"].map(|name| format!("{name}{}", hops.len()));
+    let [before, after, key] =
+        ["before", "after", "key"].map(|name| format!("{name}{}", hops.len()));
     match hops.get(fields.len()..).unwrap_or_default() {
         [Hop::Items(keys), rest @ ..] => {
-            let differs = keys.iter().map(|key| format!("{before}[?{key}] != {after}[?{key}] || ", key = quote(key)));
+            let differs = keys
+                .iter()
+                .map(|key| format!("{before}[?{key}] != {after}[?{key}] || ", key = quote(key)));
             let test = differs.collect::<String>() + &kept(rest, &before, &after);
-            format!("{}.all({before}, {}.all({after}, {test}))", reach(old, "[]"), reach(new, "[]"))
+            format!(
+                "{}.all({before}, {}.all({after}, {test}))",
+                reach(old, "[]"),
+                reach(new, "[]")
+            )
         }
         [_, rest @ ..] => {
             let entries = reach(new, "{}");
             let test = kept(rest, &before, &format!("{entries}[{key}]"));
-            format!("{}.all({key}, {before}, !({key} in {entries}) || {test})", reach(old, "{}"))
+            format!(
+                "{}.all({key}, {before}, !({key} in {entries}) || {test})",
+                reach(old, "{}")
+            )
         }
-        [] => format!("{} == null || {} != null", reach(old, "null"), reach(new, "null")),
+        [] => format!(
+            "{} == null || {} != null",
+            reach(old, "null"),
+            reach(new, "null")
+        ),
     }
 }
 
@@ -123,11 +172,17 @@ fn pattern(hops: &[Hop]) -> Pattern {
 }
 
 fn is_plain(name: &str) -> bool {
-    name.starts_with(char::is_alphabetic) && name.chars().all(|c| c.is_alphanumeric() || "_-".contains(c))
+    name.starts_with(char::is_alphabetic)
+        && name
+            .chars()
+            .all(|c| c.is_alphanumeric() || "_-".contains(c))
 }
 
 fn shell_word(text: &str) -> String {
-    match text.chars().all(|c| c.is_ascii_alphanumeric() || ".-".contains(c)) {
+    match text
+        .chars()
+        .all(|c| c.is_ascii_alphanumeric() || ".-".contains(c))
+    {
         true => text.into(),
         false => format!("'{}'", text.replace('\'', r"'\''")),
     }

@@ -12,25 +12,37 @@ pub(super) const KEY: &str = "key";
 pub(super) fn sample(schema: &Value, wanted: &[&[String]]) -> Value {
     match text(&schema["type"]) {
         "array" => json!([sample(&schema["items"], wanted)]),
-        "object" if schema["additionalProperties"].is_object() => json!({KEY: sample(&schema["additionalProperties"], wanted)}),
+        "object" if schema["additionalProperties"].is_object() => {
+            json!({KEY: sample(&schema["additionalProperties"], wanted)})
+        }
         "object" => object(schema, wanted).into(),
-        _ => schema.get("default").or(schema["enum"].get(0)).cloned().unwrap_or_else(|| scalar(schema)),
+        _ => schema
+            .get("default")
+            .or(schema["enum"].get(0))
+            .cloned()
+            .unwrap_or_else(|| scalar(schema)),
     }
 }
 
 fn object(schema: &Value, wanted: &[&[String]]) -> Map<String, Value> {
     let properties = schema["properties"].as_object().into_iter().flatten();
     let field = |(name, property): (&String, &Value)| {
-        let below = wanted.iter().filter_map(|path| path.strip_prefix(std::slice::from_ref(name)));
+        let below = wanted
+            .iter()
+            .filter_map(|path| path.strip_prefix(std::slice::from_ref(name)));
         let below: Vec<_> = below.collect();
-        let present = !below.is_empty() || is_required(schema, name) || property.get("default").is_some();
+        let present =
+            !below.is_empty() || is_required(schema, name) || property.get("default").is_some();
         present.then(|| (name.clone(), sample(property, &below)))
     };
     properties.filter_map(field).collect()
 }
 
 pub(super) fn is_required(schema: &Value, name: &str) -> bool {
-    items(&schema["required"]).iter().any(|it| it == name) || items(&schema["allOf"]).iter().any(|part| is_required(part, name))
+    items(&schema["required"]).iter().any(|it| it == name)
+        || items(&schema["allOf"])
+            .iter()
+            .any(|part| is_required(part, name))
 }
 
 fn scalar(schema: &Value) -> Value {

@@ -283,3 +283,58 @@ fn read_suffix(suffix: &str) -> Option<(Notation, i64)> {
     let exponent: i32 = suffix.strip_prefix(['e', 'E'])?.parse().ok()?;
     Some((Notation::Exponent, exponent.into()))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn quantity(text: &str) -> Quantity {
+        Quantity::parse(text).unwrap()
+    }
+
+    #[test]
+    fn the_canonical_form_is_the_servers() {
+        for (text, canonical) in [
+            ("0.5", "500m"),
+            ("1000m", "1"),
+            ("1.5Gi", "1536Mi"),
+            ("1024Mi", "1Gi"),
+            ("0.5Ki", "512"),
+            ("1000Ki", "1000Ki"),
+            ("12000", "12k"),
+            ("1e4", "10e3"),
+            ("0.1n", "1n"),
+            ("+1", "+1"),
+            ("0Gi", "0"),
+            ("100Ei", "9223372036854775807"),
+        ] {
+            assert_eq!(quantity(text).canonical(), canonical, "{text}");
+        }
+    }
+
+    #[test]
+    fn order_is_by_value_however_far_apart() {
+        let ascending = [
+            "-1e2000000000",
+            "-1",
+            "0",
+            "1e-2000000000",
+            "1G",
+            "1Gi",
+            "1e30",
+            "1e2000000000",
+        ];
+        assert!(ascending.map(quantity).is_sorted_by(|a, b| a < b));
+        assert_eq!(quantity("1Ki"), quantity("1.024k"));
+    }
+
+    #[test]
+    fn each_fault_has_its_cause() {
+        assert_eq!(Quantity::parse("1 Gi"), Err(QuantityError::Format));
+        assert_eq!(Quantity::parse("1K"), Err(QuantityError::Suffix));
+        assert_eq!(
+            Quantity::parse(&"1".repeat(5000)),
+            Err(QuantityError::Number)
+        );
+    }
+}

@@ -3,6 +3,7 @@
 mod fixtures;
 mod support;
 
+mod admission_policies;
 mod agreement;
 mod certificates;
 mod check;

@@ -2,12 +2,14 @@
 
 mod support;
 
+mod admission_policies;
 mod cases;
 mod check;
 mod docs;
 mod field_policy;
 mod git_base;
 mod inputs;
+mod lint;
 mod output;
 mod pairing;
 mod rendered;

@@ -95,7 +95,10 @@ impl<'e> Checker<'e> {
             Type::Optional(inner) if optional => Type::clone(&inner),
             // The server's check that a literal's items agree crashes on this.
             Type::Dyn if optional && self.formatting == 0 => {
-                return refuse(expr.id, "an optional item must be of an optional type, not dyn");
+                return refuse(
+                    expr.id,
+                    "an optional item must be of an optional type, not dyn",
+                );
             }
             ty if optional && ty != Type::Dyn => {
                 return self.mismatch(expr.id, &Type::optional(ty.clone()), &ty);

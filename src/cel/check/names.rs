@@ -72,8 +72,15 @@ impl Checker<'_> {
         };
         let node = match name.contains("__") {
             // The server declares such a name, and then fails to find it.
-            true => Node::Select { operand: Box::new(Node::Constant(Value::Null)), field: name.into(), access: Access::Required },
-            false => Node::Definition { slot, name: name.into() },
+            true => Node::Select {
+                operand: Box::new(Node::Constant(Value::Null)),
+                field: name.into(),
+                access: Access::Required,
+            },
+            false => Node::Definition {
+                slot,
+                name: name.into(),
+            },
         };
         let definition = &definitions[slot];
         Ok(Checked::above(

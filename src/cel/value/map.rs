@@ -96,8 +96,10 @@ impl<'a> Map<'a> {
         if self.len() != other.len() {
             return Ok(false);
         }
-        if let (Self::Json(own, Some(Type::Object(object))), Self::Json(others, other_type)) = (self, other) {
- return objects_equal(own, &object.fields, others, *other_type, budget);
+        if let (Self::Json(own, Some(Type::Object(object))), Self::Json(others, other_type)) =
+            (self, other)
+        {
+            return objects_equal(own, &object.fields, others, *other_type, budget);
         }
         for (key, own) in self.iter() {
             let Some(other) = other.get(&key) else {
@@ -116,7 +118,13 @@ fn value_type(map: Option<&Type>) -> Option<&Type> {
 }
 
 /// Also compares the fields that the schema only preserves, if both sides have a schema.
-fn objects_equal(own: &JsonMap, fields: &BTreeMap<String, Type>, others: &JsonMap, other_type: Option<&Type>, budget: &Budget) -> Outcome<bool> {
+fn objects_equal(
+    own: &JsonMap,
+    fields: &BTreeMap<String, Type>,
+    others: &JsonMap,
+    other_type: Option<&Type>,
+    budget: &Budget,
+) -> Outcome<bool> {
     for (name, own) in own {
         let ty = fields.get(name);
         if ty.is_none() && other_type.is_none() {
