@@ -23,7 +23,11 @@ pub(super) fn parse(source: &str) -> Result<IdedExpr, CompileError> {
     }
     screen(source).map_err(|(offset, message)| CompileError::at(source, offset, message))?;
     parser().parse(source).map_err(|failure| {
-        let Some(first) = failure.errors.into_iter().next() else {
+        let Some(first) = failure
+            .errors
+            .into_iter()
+            .min_by_key(|it| (it.pos.0 == 0, it.pos))
+        else {
             return CompileError::at(source, 0, "syntax error");
         };
         let [line, column] = [first.pos.0, first.pos.1].map(|it| it.max(1).unsigned_abs());

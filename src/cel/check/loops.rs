@@ -67,6 +67,12 @@ impl<'e> Checker<'e> {
     }
 
     fn comprehension(&mut self, it: &Comprehension<'e>) -> Check {
+        if [Some(it.first), it.second].contains(&Some("__result__")) {
+            return refuse(
+                it.range.id,
+                "iteration variable overwrites accumulator variable",
+            );
+        }
         let range = self.check(it.range)?;
         let key = self.declare_loop_variables(it, &range)?;
         let filter = match it.filter {

@@ -3,6 +3,8 @@
 //! The server charges one unit for a chain such as `a.b[c]` and one for each step in it. A chain
 //! that is a branch of a conditional, or an index, pays for its steps alone.
 
+use std::sync::Arc;
+
 use super::Machine;
 use crate::cel::Value;
 use crate::cel::error::{ErrorKind, EvalError, Outcome};
@@ -10,26 +12,59 @@ use crate::cel::go::number;
 use crate::cel::tree::{Access, Node};
 use crate::cel::value::List;
 
+/// How far a chain has come. After one optional step, every later one is optional too.
+enum Link<'a> {
+    Plain(Value<'a>),
+    Optional(Option<Value<'a>>),
+}
+
+impl<'a> Link<'a> {
+    /// `None` if there is nothing to select from.
+    fn holder(&self, access: Access) -> Option<(&Value<'a>, Access)> {
+        match (self, access) {
+            (Self::Plain(value), _) => Some((value, access)),
+            (Self::Optional(value), Access::Presence) => Some((value.as_ref()?, access)),
+            (Self::Optional(value), _) => Some((value.as_ref()?, Access::Optional)),
+        }
+    }
+
+    fn absent(access: Access) -> Self {
+        match access {
+            Access::Presence => Self::Plain(Value::Bool(false)),
+            Access::Required | Access::Optional => Self::Optional(None),
+        }
+    }
+
+    fn into_value(self) -> Value<'a> {
+        match self {
+            Self::Plain(value) => value,
+            Self::Optional(value) => Value::optional(value),
+        }
+    }
+}
+
 impl<'a> Machine<'_, 'a> {
     pub(super) fn attribute(&mut self, node: &'a Node) -> Outcome<Value<'a>> {
         self.charge(chain_cost(node))?;
-        self.steps(node)
+        self.chain(node).map(Link::into_value)
     }
 
-    fn steps(&mut self, node: &'a Node) -> Outcome<Value<'a>> {
-        match node {
-            Node::Variable(slot) => slot_value(self.scope.values.get(*slot)),
-            Node::Local(slot) => slot_value(self.locals.get(*slot)),
-            Node::Definition { slot, name } => self.definition(*slot, name),
+    /// The server looks into an optional value only at the start of a chain. One that a step
+    /// yields, as `variables.x` may, has no fields.
+    fn chain(&mut self, node: &'a Node) -> Outcome<Link<'a>> {
+        let start = match node {
             Node::Select {
                 operand,
                 field,
                 access,
             } => {
-                let holder = self.steps(operand)?;
-                self.select(&holder, field, *access)
+                let link = self.chain(operand)?;
+                return self.select(&link, field, *access);
             }
-            Node::Index { operands, access } => self.index(operands, *access),
+            Node::Index { operands, access } => return self.index(operands, *access),
+            Node::Definition { slot, name } => {
+                return self.definition(*slot, name).map(Link::Plain);
+            }
             Node::Conditional(operands) => {
                 let [condition, then, otherwise] = &**operands;
                 let branch = if self.condition(condition)? {
@@ -37,10 +72,16 @@ impl<'a> Machine<'_, 'a> {
                 } else {
                     otherwise
                 };
-                self.steps(branch)
+                return self.chain(branch);
             }
+            Node::Variable(slot) => slot_value(self.scope.values.get(*slot)),
+            Node::Local(slot) => slot_value(self.locals.get(*slot)),
             other => self.eval(other),
-        }
+        };
+        Ok(match start? {
+            Value::Optional(value) => Link::Optional(value.map(Arc::unwrap_or_clone)),
+            value => Link::Plain(value),
+        })
     }
 
     fn definition(&mut self, slot: usize, name: &str) -> Outcome<Value<'a>> {
@@ -58,9 +99,9 @@ impl<'a> Machine<'_, 'a> {
         result.get_or_init(run).clone()
     }
 
-    fn select(&mut self, holder: &Value<'a>, field: &str, access: Access) -> Outcome<Value<'a>> {
-        let Some((holder, access)) = unwrap(holder, access) else {
-            return Ok(absent(access));
+    fn select(&mut self, link: &Link<'a>, field: &str, access: Access) -> Outcome<Link<'a>> {
+        let Some((holder, access)) = link.holder(access) else {
+            return Ok(Link::absent(access));
         };
         let found = match holder {
             Value::Map(map) => map.field(field),
@@ -74,12 +115,12 @@ impl<'a> Machine<'_, 'a> {
         })
     }
 
-    fn index(&mut self, [holder, key]: &'a [Node; 2], access: Access) -> Outcome<Value<'a>> {
-        let holder = self.steps(holder)?;
-        let Some((holder, access)) = unwrap(&holder, access) else {
-            return Ok(absent(access));
+    fn index(&mut self, [holder, key]: &'a [Node; 2], access: Access) -> Outcome<Link<'a>> {
+        let link = self.chain(holder)?;
+        let Some((holder, access)) = link.holder(access) else {
+            return Ok(Link::absent(access));
         };
-        let (value, literal) = (self.steps(key)?, key.constant().is_some());
+        let (value, literal) = (self.chain(key)?.into_value(), key.constant().is_some());
         if !value.can_index() {
             let message = format!("invalid qualifier type: {}", value.type_name());
             return Err(EvalError::new(ErrorKind::Failed, message));
@@ -103,14 +144,13 @@ impl<'a> Machine<'_, 'a> {
         found: Option<Value<'a>>,
         access: Access,
         missing: impl FnOnce() -> EvalError,
-    ) -> Outcome<Value<'a>> {
+    ) -> Outcome<Link<'a>> {
         self.charge(u64::from(found.is_some() || access != Access::Optional))?;
-        match (found, access) {
-            (Some(value), Access::Required) => value.read(),
-            (Some(value), Access::Optional) => Ok(Value::optional(Some(value.read()?))),
-            (Some(value), Access::Presence) => value.read().map(|_| Value::Bool(true)),
+        match (found.map(Value::read).transpose()?, access) {
+            (Some(value), Access::Required) => Ok(Link::Plain(value)),
             (None, Access::Required) => Err(missing()),
-            (None, _) => Ok(absent(access)),
+            (found, Access::Optional) => Ok(Link::Optional(found)),
+            (found, Access::Presence) => Ok(Link::Plain(Value::Bool(found.is_some()))),
         }
     }
 }
@@ -142,27 +182,11 @@ fn slot_value<'a>(value: Option<&Value<'a>>) -> Outcome<Value<'a>> {
     value?.clone().read()
 }
 
-/// Selecting from an optional gives an optional. `None` if there is nothing to select from.
-#[inline]
-fn unwrap<'v, 'a>(holder: &'v Value<'a>, access: Access) -> Option<(&'v Value<'a>, Access)> {
-    match (holder, access) {
-        (Value::Optional(inner), Access::Presence) => Some((inner.as_deref()?, access)),
-        (Value::Optional(inner), _) => Some((inner.as_deref()?, Access::Optional)),
-        _ => Some((holder, access)),
-    }
-}
-
-fn absent<'a>(access: Access) -> Value<'a> {
-    match access {
-        Access::Presence => Value::Bool(false),
-        Access::Required | Access::Optional => Value::Optional(None),
-    }
-}
-
 fn shown(key: &Value) -> String {
+    const LONGEST: usize = 256;
     match key {
         Value::Double(value) => number::shortest(*value),
-        Value::String(text) => (**text).to_owned(),
+        Value::String(text) => text[..text.floor_char_boundary(LONGEST)].to_owned(),
         other => other.to_json().unwrap_or_default().to_string(),
     }
 }

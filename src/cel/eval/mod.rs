@@ -106,14 +106,15 @@ impl<'a> Machine<'_, 'a> {
         }
     }
 
+    /// The server runs both operands, and charges for the call, even if one of them fails.
     fn call(&mut self, call: &'a Call, run: &Run<'_, 'a>) -> Outcome<Value<'a>> {
         match call.arguments.as_slice() {
             [only] => {
-                let values = [self.eval(only)?];
+                let values = [self.argument(only)];
                 self.apply(call, &values, run)
             }
             [first, second] => {
-                let values = [self.eval(first)?, self.eval(second)?];
+                let values = [self.argument(first), self.argument(second)];
                 self.apply(call, &values, run)
             }
             nodes => {
@@ -123,6 +124,10 @@ impl<'a> Machine<'_, 'a> {
         }
     }
 
+    fn argument(&mut self, node: &'a Node) -> Value<'a> {
+        self.eval(node).unwrap_or_else(Value::Fault)
+    }
+
     fn apply(
         &mut self,
         call: &Call,
@@ -130,6 +135,9 @@ impl<'a> Machine<'_, 'a> {
         run: &Run<'_, 'a>,
     ) -> Outcome<Value<'a>> {
         self.charge(call.cost.of_arguments(arguments, self.budget)?)?;
+        if let [Value::Fault(error), ..] | [_, Value::Fault(error)] = arguments {
+            return Err(error.clone());
+        }
         let result = run(arguments, self.budget)?;
         self.charge(call.cost.of_result(&result))?;
         Ok(result)

@@ -11,7 +11,14 @@ pub fn parse(text: &str) -> Option<f64> {
         .strip_prefix(['+', '-'])
         .unwrap_or(text)
         .to_ascii_lowercase();
-    let magnitude = match unsigned.as_str() {
+    let is_digit = |c: char| c.is_ascii_digit();
+    let mut around_underscores = unsigned.split('_').zip(unsigned.split('_').skip(1));
+    if !around_underscores
+        .all(|(before, after)| before.ends_with(is_digit) && after.starts_with(is_digit))
+    {
+        return None;
+    }
+    let magnitude = match unsigned.replace('_', "").as_str() {
         "nan" => return (unsigned.len() == text.len()).then_some(f64::NAN),
         "inf" | "infinity" => f64::INFINITY,
         signed if signed.starts_with(['+', '-']) => return None,
