@@ -53,7 +53,7 @@ spec:
       always: true
       rule: >-
         self != "Exclusive" ||
-        [dyn(object).metadata.?finalizers.orValue([])].all(finalizers, finalizers == null ||
+        [dyn(object.metadata).?finalizers.orValue([])].all(finalizers, finalizers == null ||
           [finalizers.filter(it, it.startsWith("request.clusters.openmcp.cloud/"))].all(requests,
             requests.all(it, it == requests[0])))
       message: an Exclusive cluster is held by more than one request

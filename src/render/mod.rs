@@ -7,6 +7,7 @@ mod scope;
 mod sites;
 mod syntax;
 mod vap;
+mod variables;
 mod webhooks;
 
 pub use vap::{Rendered, admission_policies};

@@ -6,14 +6,17 @@ use crate::policy::{Mask, Unset};
 /// CEL has no recursion. Deeper than this a null or zero counts as a value, which errs towards denial.
 const DEPTH: usize = 5;
 
-/// The variable `zero`.
-pub const ZERO: &str = r#"[dyn(null), dyn(""), dyn(0), dyn(false), dyn([]), dyn({})]"#;
+const ZERO: &str = r#"[dyn(null), dyn(""), dyn(0), dyn(false), dyn([]), dyn({})]"#;
 
 /// Maps a list of values to their normal forms.
 pub fn normal_forms(values: &str, unset: Unset, mask: &Mask) -> String {
     let mut forms = format!("{values}.map(v0, {})", normal(0, unset));
     if unset == Unset::Zero {
-        forms += ".map(v, v in variables.zero ? dyn(null) : v)";
+        forms = bind(
+            "zero",
+            ZERO,
+            &(forms + ".map(v, v in zero ? dyn(null) : v)"),
+        );
     }
     if !matches!(mask, Mask::Nothing) {
         forms += &format!(".map(v0, {})", without(0, mask));
@@ -27,7 +30,7 @@ fn normal(depth: usize, unset: Unset) -> String {
     }
     let is_set = match unset {
         Unset::Null => "x != null",
-        Unset::Zero => "!(x in variables.zero)",
+        Unset::Zero => "!(x in zero)",
     };
     each_child(
         depth,

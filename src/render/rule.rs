@@ -4,13 +4,14 @@
 
 use super::message::finding;
 use super::normal::normal_forms;
-use super::sites::{Site, visit};
-use super::syntax::{bind, embed, get, quote, strings};
+use super::sites::{Site, path_below, visit};
+use super::syntax::{bind, bind_sides, embed, get, quote, strings};
+use super::variables::Variables;
 use crate::policy::{Change, Check, Mask, Rule, Unset};
 
 /// The result is nested one level deeper than the rule's path has lists.
-pub fn findings(rule: &Rule) -> String {
-    visit(&rule.path.0, Site::root(), skips_unchanged(rule), &|site| {
+pub fn findings(rule: &Rule, variables: &mut Variables) -> String {
+    visit(&rule.path, variables, skips_unchanged(rule), &|site| {
         at_site(rule, site)
     })
 }
@@ -20,12 +21,8 @@ fn skips_unchanged(rule: &Rule) -> bool {
 }
 
 fn at_site(rule: &Rule, site: Site) -> String {
-    let (old, new, paired) = (site.old.clone(), site.new.clone(), site.paired.clone());
-    let mut body = format!(
-        "\n{}\n? [{}] : []",
-        broken(rule, &paired),
-        report(rule, site)
-    );
+    let Site { sides, paired, at } = site;
+    let mut body = format!("\n{}\n? [{}] : []", broken(rule, &paired), report(rule, at));
     if rule.entry.unset == Unset::Zero {
         body = bind(
             "oldSelf",
@@ -39,11 +36,7 @@ fn at_site(rule: &Rule, site: Site) -> String {
             _ => &Mask::Nothing,
         };
         let forms = normal_forms("[oldSelf, self]", rule.entry.unset, mask);
-        bind(
-            "both",
-            &forms,
-            &bind("was", "both[0]", &bind("now", "both[1]", &body)),
-        )
+        bind_sides(["was", "now"], &forms, &body)
     } else {
         bind("was", "oldSelf", &bind("now", "self", &body))
     };
@@ -54,11 +47,7 @@ fn at_site(rule: &Rule, site: Site) -> String {
         _ if skips_unchanged(rule) => format!("{paired} && oldSelf == self ? [] :"),
         _ => String::new(),
     };
-    bind(
-        "oldSelf",
-        &old,
-        &format!("\n{}", bind("self", &new, &format!("\n{idle}\n{body}"))),
-    )
+    bind_sides(["oldSelf", "self"], &sides, &format!("\n{idle}\n{body}"))
 }
 
 fn broken(rule: &Rule, paired: &str) -> String {
@@ -138,14 +127,14 @@ fn child(rule: &Rule, parent: &str) -> String {
     get(parent, [rule.entry.path.last_name()])
 }
 
-fn report(rule: &Rule, site: Site) -> String {
-    let site = site.below(&rule.entry.path.0[rule.path.0.len()..]);
+fn report(rule: &Rule, at: Vec<String>) -> String {
+    let at = path_below(at, &rule.entry.path.0[rule.path.0.len()..]);
     let values = if rule.shows_values() {
         ["was", "now"]
     } else {
         ["null"; 2]
     };
-    let report = finding(&site.at, &message(rule), values, rule.entry.hint.as_deref());
+    let report = finding(&at, &message(rule), values, rule.entry.hint.as_deref());
     let descend = |body: String, name: &str| bind(name, &child(rule, name), &body);
     match rule.check {
         Check::HasChild(_) => ["oldSelf", "self", "was", "now"]

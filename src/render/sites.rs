@@ -1,92 +1,94 @@
 //! `engine::sites` in CEL.
 
-use super::syntax::{bind, get, quote};
-use crate::object::Segment;
+use super::syntax::{bind, bind_sides, child, get, quote};
+use super::variables::Variables;
+use crate::object::{Pattern, Segment};
 
 /// One field, as expressions.
 pub struct Site {
-    pub old: String,
-    pub new: String,
+    /// A list of the old and the new value.
+    pub sides: String,
     pub paired: String,
     /// Its path, as a sum of strings that is empty at the root.
     pub at: Vec<String>,
 }
 
-impl Site {
-    pub fn root() -> Self {
-        // `dyn`, because a schema that lacks a field would otherwise draw a type-check warning.
-        Self {
-            old: "dyn(oldObject)".into(),
-            new: "dyn(object)".into(),
-            paired: "oldObject != null".into(),
-            at: Vec::new(),
-        }
+/// `at` and then `segments`, which name one field each.
+pub fn path_below(mut at: Vec<String>, segments: &[Segment]) -> Vec<String> {
+    let spell = |segment: &Segment| match segment {
+        Segment::Key(key) => format!("[{key}]"),
+        other => format!(".{}", other.name().unwrap_or_default()),
+    };
+    let path: String = segments.iter().map(spell).collect();
+    if !path.is_empty() {
+        at.push(quote(if at.is_empty() {
+            path.trim_start_matches('.')
+        } else {
+            &path
+        }));
     }
-
-    /// `segments` name one field each.
-    pub fn below(mut self, segments: &[Segment]) -> Self {
-        let spell = |segment: &Segment| match segment {
-            Segment::Key(key) => format!("[{key}]"),
-            other => format!(".{}", other.name().unwrap_or_default()),
-        };
-        let path: String = segments.iter().map(spell).collect();
-        if !path.is_empty() {
-            self.at.push(quote(if self.at.is_empty() {
-                path.trim_start_matches('.')
-            } else {
-                &path
-            }));
-        }
-        let names = || segments.iter().filter_map(Segment::name);
-        Self {
-            old: get(&self.old, names()),
-            new: get(&self.new, names()),
-            ..self
-        }
-    }
+    at
 }
 
 /// Applies `leaf`, which gives a list, at every site. Each list on the way nests the result once more,
 /// as the server has no `flatten`; empty lists are left out.
 pub fn visit(
+    path: &Pattern,
+    variables: &mut Variables,
+    skip_unchanged: bool,
+    leaf: &dyn Fn(Site) -> String,
+) -> String {
+    let (names, rest) = split_at_list(&path.0);
+    let site = Site {
+        sides: variables.sides(path.leading_names()),
+        paired: "oldObject != null".into(),
+        at: path_below(Vec::new(), names),
+    };
+    descend(rest, site, skip_unchanged, leaf)
+}
+
+fn split_at_list(segments: &[Segment]) -> (&[Segment], &[Segment]) {
+    segments.split_at(
+        segments
+            .iter()
+            .take_while(|segment| segment.name().is_some())
+            .count(),
+    )
+}
+
+/// `segments` start at a list, if there are any.
+fn descend(
     segments: &[Segment],
     site: Site,
     skip_unchanged: bool,
     leaf: &dyn Fn(Site) -> String,
 ) -> String {
-    let named = segments
-        .iter()
-        .take_while(|segment| segment.name().is_some())
-        .count();
-    let (names, rest) = segments.split_at(named);
-    let site = site.below(names);
-    let Some((segment, rest)) = rest.split_first() else {
+    let Some((segment, rest)) = segments.split_first() else {
         return leaf(site);
     };
-    let item = format!("item{}", rest.len());
+    let (item, (names, rest)) = (format!("item{}", rest.len()), split_at_list(rest));
+    let steps: String = names.iter().filter_map(Segment::name).map(child).collect();
     let inner = Site {
-        old: format!("{item}[1][?0].orValue(dyn(null))"),
-        new: format!("{item}[2]"),
+        sides: format!("[{item}[1][?0].orValue(dyn(null)), {item}[2]]{steps}"),
         paired: format!("size({item}[1]) > 0"),
-        at: site
-            .at
-            .into_iter()
-            .chain([format!("string({item}[0])")])
-            .collect(),
+        at: path_below(
+            [site.at, vec![format!("string({item}[0])")]].concat(),
+            names,
+        ),
     };
     let unchanged = if skip_unchanged {
         "olds == news ? [] : "
     } else {
         ""
     };
-    let items = bind(
-        "olds",
-        &site.old,
-        &bind("news", &site.new, &format!("{unchanged}{}", items(segment))),
+    let items = bind_sides(
+        ["olds", "news"],
+        &site.sides,
+        &format!("{unchanged}{}", items(segment)),
     );
     format!(
         "{items}\n.map({item}, {}).filter(found, size(found) > 0)",
-        visit(rest, inner, skip_unchanged, leaf)
+        descend(rest, inner, skip_unchanged, leaf)
     )
 }
 

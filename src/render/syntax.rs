@@ -8,6 +8,15 @@ pub fn bind(name: &str, value: &str, body: &str) -> String {
     format!("[{value}].map({name}, {body})[0]")
 }
 
+/// Names the two values of a list.
+pub fn bind_sides([old, new]: [&str; 2], sides: &str, body: &str) -> String {
+    bind(
+        "both",
+        sides,
+        &bind(old, "both[0]", &bind(new, "both[1]", body)),
+    )
+}
+
 /// It has compiled on its own, so it is balanced. Only a comment at its end could reach beyond it.
 pub fn embed(expression: &Expression) -> String {
     let end = if expression.source.contains("//") {
@@ -23,18 +32,20 @@ pub fn strings<S: AsRef<str>>(texts: impl IntoIterator<Item = S>) -> String {
     format!("[{}]", quoted.join(", "))
 }
 
-/// The value below `parent`, or null if a step is missing or no map.
+/// Takes each value of a list to its field, or to null if it is no map or lacks the field.
+///
+/// Not `optFlatMap`, which the server expands to twice the expression before it.
+pub fn child(name: &str) -> String {
+    let name = quote(name);
+    format!(".map(v, type(v) == map && {name} in v ? v[{name}] : dyn(null))")
+}
+
+/// The value below `parent`, or null.
 pub fn get<'a>(parent: &str, names: impl IntoIterator<Item = &'a str>) -> String {
-    let step = |name| {
-        format!(
-            ".optFlatMap(v, type(v) == map ? v[?{}] : optional.none())",
-            quote(name)
-        )
-    };
-    let steps: String = names.into_iter().map(step).collect();
+    let steps: String = names.into_iter().map(child).collect();
     if steps.is_empty() {
         parent.into()
     } else {
-        format!("optional.of({parent}){steps}.orValue(dyn(null))")
+        format!("[{parent}]{steps}[0]")
     }
 }

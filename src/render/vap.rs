@@ -3,10 +3,11 @@
 use serde_json::{Value, json};
 
 use super::syntax::{bind, embed, get, quote, strings};
-use super::{Target, enforced, message, normal, rule, scope};
+use super::variables::Variables;
+use super::{Target, enforced, message, rule, scope};
 use crate::object::{Operator, Selector};
 use crate::policy::wording::{ALLOW_DELETE, DELETION_GUARDED};
-use crate::policy::{Action, FieldPolicy, PolicySet, Rule, Unset};
+use crate::policy::{Action, FieldPolicy, PolicySet, Rule};
 
 const API_VERSION: &str = "admissionregistration.k8s.io/v1";
 
@@ -70,46 +71,29 @@ fn render(policy: &FieldPolicy, action: Action, target: &Target) -> Option<Rende
 
 /// One validation for all rules, because the server reports only the first that fails.
 fn validation(policy: &FieldPolicy, rules: &[&Rule], guards_deletion: bool) -> (Vec<Value>, Value) {
-    let mut variables = Vec::new();
-    let mut define = |name: &str, expression: String| {
-        variables.push(json!({"name": name, "expression": expression}));
-        format!("variables.{name}")
-    };
-    if rules.iter().any(|rule| rule.entry.unset == Unset::Zero) {
-        define("zero", normal::ZERO.into());
-    }
+    let mut variables = Variables::default();
     // Each list of findings, and how much deeper it is nested.
     let mut lists: Vec<(String, usize)> = Vec::new();
-    for (position, rule) in rules.iter().enumerate() {
-        // Letters and digits alone: the server can't find a variable whose name has two underscores in a row.
-        let field: String = rule
-            .entry
-            .path
-            .last_name()
-            .chars()
-            .filter(char::is_ascii_alphanumeric)
-            .collect();
-        let name = format!("rule{position}_{field}");
+    for rule in rules {
+        let label = format!("{}Findings", rule.entry.path.last_name());
         let not_deleting = if guards_deletion {
             "object == null ? [] :\n"
         } else {
             ""
         };
-        let mut list = define(
-            &name,
-            format!("dyn({not_deleting}{})", rule::findings(rule)),
-        );
+        let findings = rule::findings(rule, &mut variables);
+        let mut list = variables.define(&label, format!("dyn({not_deleting}{findings})"));
         if let Some(when) = &rule.entry.when {
             // `||` absorbs an error on either side, so a `when` that fails matters only if the rule is broken.
-            list = define(
-                &format!("{name}When"),
+            list = variables.define(
+                &label,
                 format!("dyn(size({list}) == 0 || !{} ? [] : {list})", embed(when)),
             );
         }
         lists.push((list, rule.path.item_levels()));
     }
     if guards_deletion {
-        lists.push((define("deletion", unreleased_deletion()), 0));
+        lists.push((variables.define("deletion", unreleased_deletion()), 0));
     }
     let mut passes: Vec<_> = lists
         .iter()
@@ -118,7 +102,7 @@ fn validation(policy: &FieldPolicy, rules: &[&Rule], guards_deletion: bool) -> (
     if let Some(applies) = applies(policy) {
         passes = vec![format!(
             "!{} || {}",
-            define("applies", applies),
+            variables.define("applies", applies),
             passes.join(" &&\n")
         )];
     }
@@ -129,11 +113,11 @@ fn validation(policy: &FieldPolicy, rules: &[&Rule], guards_deletion: bool) -> (
     let all = format!("({})", padded.collect::<Vec<_>>().join(" + "));
     let validation = json!({
         "expression": passes.join(" &&\n"),
-        "messageExpression": message::joined(&all, depth),
+        "messageExpression": message::joined(all, depth, &mut variables),
         "message": format!("the write breaks FieldPolicy {}; `holdfast check` lists how", policy.name),
         "reason": "Invalid",
     });
-    (variables, validation)
+    (variables.into_list(), validation)
 }
 
 fn unreleased_deletion() -> String {
