@@ -31,7 +31,8 @@ spec:
     # The scheduler's mapping decides. Without one, the Clusters of that purpose do, if they agree.
     # Nothing is guessed, because the spec is immutable and a guess would be permanent.
     - path: spec.waitForClusterDeletion
-      when: oldObject != null || type(object.spec.purpose) == string && object.spec.purpose != ""
+      # Without a purpose the write is refused anyway, and a spec that was dropped must not come back half made.
+      when: '!(object.?spec.?purpose.orValue("") in [dyn(""), dyn(null)]) || oldObject != null && has(object.spec) && object.spec != null'
       default: >-
         object.?spec.?purpose.optFlatMap(purpose,
           facts.?scheduler.?scheduler.?purposeMappings[?purpose]

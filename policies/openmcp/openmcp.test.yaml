@@ -98,6 +98,11 @@ spec:
       new: {spec: {purpose: batch}}
       verdict: Denied
       message: spec is immutable
+    - name: a dropped spec is not carried forward in part
+      old: {spec: {waitForClusterDeletion: true}}
+      new: {spec: null}
+      verdict: Denied
+      message: 'now unset); hint: create a new ClusterRequest'
     - name: a request without a spec is told of its purpose alone
       new: {spec: null}
       verdict: Denied
