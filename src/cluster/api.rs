@@ -7,10 +7,14 @@ use kube::api::{Preconditions, PropagationPolicy};
 use kube::core::{ApiResource, GroupVersionKind, Request, Status};
 use serde_json::Value;
 
+use super::Owner;
 use crate::object::{Gvk, Object};
 
 /// Bounds the client's own retries too, which would otherwise go on for minutes.
 const TIMEOUT: Duration = Duration::from_secs(30);
+
+/// How often a write is tried again at once, after someone else wrote first.
+pub const CONFLICT_RETRIES: usize = 5;
 
 /// A kind whose plural follows the convention, unless it is given.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -206,21 +210,34 @@ impl Api {
             .await
     }
 
-    /// Deletes the very object that was read, never a successor of its name. False if it was gone.
-    pub async fn delete(&self, live: &Value) -> Result<bool, Error> {
+    /// Deletes an object that was read, unless it has since gone or changed owners. False if it has.
+    pub async fn delete(&self, read: &Value) -> Result<bool, Error> {
+        let mut result = self.delete_version(read).await;
+        for _ in 0..CONFLICT_RETRIES {
+            if result.as_ref().is_err_and(Error::is_conflict) {
+                result = match self.live(read).await? {
+                    Some(live) if Owner::of(&live) == Owner::of(read) => {
+                        self.delete_version(&live).await
+                    }
+                    _ => Ok(false),
+                };
+            }
+        }
+        result
+    }
+
+    async fn delete_version(&self, live: &Value) -> Result<bool, Error> {
+        let [uid, resource_version] =
+            ["uid", "resourceVersion"].map(|key| live["metadata"][key].as_str().map(Into::into));
         let params = DeleteParams {
             preconditions: Some(Preconditions {
-                uid: live["metadata"]["uid"].as_str().map(Into::into),
-                resource_version: None,
+                uid,
+                resource_version,
             }),
             propagation_policy: Some(PropagationPolicy::Background),
             ..DeleteParams::default()
         };
-        match self.send(place(live).delete(live.name(), &params)?).await {
-            Ok(_) => Ok(true),
-            Err(error) if error.is_not_found() => Ok(false),
-            Err(error) => Err(error),
-        }
+        Ok(found(self.send(place(live).delete(live.name(), &params)?).await)?.is_some())
     }
 
     async fn post(&self, object: &Value, dry_run: bool) -> Result<Value, Error> {

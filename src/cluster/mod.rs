@@ -8,7 +8,7 @@ pub mod list;
 mod owner;
 mod watch;
 
-pub use api::{Api, Error, Kind, kinds};
+pub use api::{Api, CONFLICT_RETRIES, Error, Kind, kinds};
 pub use apply::{Outcome, ensure, holds};
 pub use args::ClusterArgs;
 pub use lease::Lease;

@@ -10,6 +10,7 @@ use std::time::Duration;
 
 use anyhow::Context;
 use tokio::net::TcpListener;
+use tokio::signal::unix::{SignalKind, signal};
 
 use crate::cluster::{self, Api, ClusterArgs, Owner, kinds};
 use crate::manager::probe::{self, Canary};
@@ -108,7 +109,10 @@ async fn develop(args: Args) -> anyhow::Result<()> {
         session.enforce(Controller::new(reconciler, policies)).await
     };
     let stop = telemetry::shutdown_signal()?;
+    // A closed terminal would otherwise leave webhooks that nothing answers.
+    let mut hangup = signal(SignalKind::hangup())?;
     let result = tokio::select! {
+        _ = hangup.recv() => Ok(()),
         () = stop => Ok(()),
         result = enforcing => result,
     };

@@ -9,13 +9,12 @@ use tokio::time::Instant;
 use super::journal::{Action, Journal};
 use super::probe::{self, Canary};
 use super::registrations::is_webhook;
-use crate::cluster::{self, Api, Error, Outcome, Owner};
+use crate::cluster::{self, Api, CONFLICT_RETRIES, Error, Outcome, Owner};
 
 /// How long API servers take to act on a change of admission objects. They reload VAPs once a second.
 pub const SETTLING: Duration = Duration::from_secs(2);
 /// The API server takes long to compile a VAP, on one core.
 const CONCURRENT_WRITES: usize = 4;
-const CONFLICT_RETRIES: usize = 3;
 
 pub struct Writer {
     pub api: Api,

@@ -24,7 +24,7 @@ fn the_first_write_after_ready_is_judged(cluster: &Cluster, subject: &Subject) {
     for (enforce, judge, signal) in [
         ("webhook", "", "INT"),
         ("vap", "ValidatingAdmissionPolicy", "TERM"),
-        ("both", "ValidatingAdmissionPolicy", "INT"),
+        ("both", "ValidatingAdmissionPolicy", "HUP"),
     ] {
         let mut dev = cluster.dev(&[ARGS, &["--enforce", enforce]].concat());
         assert!(

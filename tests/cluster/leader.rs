@@ -16,13 +16,13 @@ const ARGS: &[&str] = &[
 ];
 const LEASE: &str =
     "/apis/coordination.k8s.io/v1/namespaces/holdfast-system/leases/holdfast-manager";
-const POLICY_COUNT: usize = 60;
+const POLICY_COUNT: usize = 100;
 
 #[test]
 fn a_successor_finishes_what_a_killed_leader_began() {
     let mut cluster = Cluster::start();
     let policies: Vec<Value> = (0..POLICY_COUNT)
-        .map(|n| freezing(&format!("key{n}")))
+        .flat_map(|n| forbidding(&format!("key{n}")))
         .collect();
     cluster.write("policies.json", &list_of(&policies));
     let start = |cluster: &Cluster| Process::spawn(&mut cluster.holdfast(ARGS));
@@ -63,9 +63,7 @@ fn a_successor_finishes_what_a_killed_leader_began() {
     let taken = json!({"spec": {"holderIdentity": "another", "leaseDurationSeconds": 3600}});
     cluster.patch(LEASE, &taken).assert_ok();
     third.wait_for("lost the Lease");
-    cluster
-        .delete(&admission(BINDINGS, "holdfast-key0"))
-        .assert_ok();
+    cluster.delete(&admission(BINDINGS, "key0")).assert_ok();
     third.wait_for("another leads");
     std::thread::sleep(std::time::Duration::from_secs(3));
     assert_eq!(names(&cluster, BINDINGS).len(), POLICY_COUNT - 1);
@@ -79,7 +77,7 @@ fn a_successor_finishes_what_a_killed_leader_began() {
 }
 
 fn repairs(cluster: &Cluster) {
-    let binding = admission(BINDINGS, "holdfast-key1");
+    let binding = admission(BINDINGS, "key1");
     cluster.delete(&binding).assert_ok();
     wait_until("the binding is back", || cluster.get(&binding).is_ok());
 }

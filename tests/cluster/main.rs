@@ -16,5 +16,6 @@ mod leader;
 mod manager;
 mod manifests;
 mod modes;
+mod neighbours;
 mod schemas;
 mod serve;

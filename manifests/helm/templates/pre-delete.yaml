@@ -22,7 +22,7 @@ rules:
       - validatingwebhookconfigurations
       - validatingadmissionpolicies
       - validatingadmissionpolicybindings
-    verbs: [list, delete]
+    verbs: [get, list, delete]
   - {apiGroups: [rbac.authorization.k8s.io], resources: [clusterrolebindings], resourceNames: [holdfast-manager], verbs: [get, delete]}
   - {apiGroups: [""], resources: [events], verbs: [list, delete]}
 ---

@@ -55,10 +55,12 @@ pub fn free_port() -> u16 {
     }
 }
 
-/// A program from `KUBEBUILDER_ASSETS`, else from `PATH`.
+/// A program that `scripts/tools` has chosen, else one from `KUBEBUILDER_ASSETS`, else from `PATH`.
 pub fn tool(name: &str) -> Command {
-    let asset = std::env::var_os("KUBEBUILDER_ASSETS").map(|folder| Path::new(&folder).join(name));
-    Command::new(asset.filter(|path| path.exists()).unwrap_or(name.into()))
+    let assets = std::env::var_os("KUBEBUILDER_ASSETS").map(PathBuf::from);
+    let folders = [repository(".tools/bin")].into_iter().chain(assets);
+    let found = folders.map(|it| it.join(name)).find(|it| it.exists());
+    Command::new(found.unwrap_or(name.into()))
 }
 
 /// A path in this repository.
