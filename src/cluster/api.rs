@@ -247,10 +247,10 @@ impl Api {
     }
 
     fn params(&self, dry_run: bool) -> PostParams {
-        let mut params = PostParams::default();
-        params.dry_run = dry_run;
-        params.field_manager = Some(self.field_manager.clone());
-        params
+        PostParams {
+            dry_run,
+            field_manager: Some(self.field_manager.clone()),
+        }
     }
 
     pub(super) async fn send(&self, request: http::Request<Vec<u8>>) -> Result<Value, Error> {
