@@ -53,9 +53,9 @@ runs:
         POLICIES: ${{ inputs.policies }}
         ARGS: ${{ inputs.args }}
       run: |
-        read -rd '' -a args <<<"$ARGS" || true
-        [[ -z $BASE ]] || args+=("--git-base=$BASE")
-        while IFS= read -r path; do [[ -z $path ]] || args+=("--policies=$path"); done <<<"$POLICIES"
-        args+=(--)
-        while IFS= read -r path; do [[ -z $path ]] || args+=("$path"); done <<<"$PATHS"
-        holdfast check --output github "${args[@]}"
+        read -rd '' -a words <<<"$ARGS" || true
+        [[ -z $BASE ]] || words+=("--git-base=$BASE")
+        while IFS= read -r path; do [[ -z $path ]] || words+=("--policies=$path"); done <<<"$POLICIES"
+        words+=(--)
+        while IFS= read -r path; do [[ -z $path ]] || words+=("$path"); done <<<"$PATHS"
+        holdfast check --output github "${words[@]}"

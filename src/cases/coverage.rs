@@ -30,7 +30,7 @@ struct Rule {
 
 /// The policies under test. The packs that are only loaded beside them have their own cases.
 pub fn authored(set: &PolicySet) -> impl Iterator<Item = &Document> {
-    let plain = set.admission_policies().documents().into_iter();
+    let plain = set.admission_policies().documents().iter();
     let plain = plain.filter(|it| it.value.kind() == "ValidatingAdmissionPolicy");
     let all = set
         .field_policies()

@@ -10,7 +10,7 @@ use crate::facts::Facts;
 use crate::manifest::Document;
 use crate::object::{Decision, Gvk, Object, Problem, Request};
 use crate::policy::PolicySet;
-use crate::report::Report;
+use crate::report::{self, Report};
 use crate::schema::Schemas;
 use crate::source::{self, History, Source};
 use crate::vap::AdmissionPolicies;
@@ -41,6 +41,15 @@ pub fn gather(args: &Args, report: &mut Report) -> Result<Work, Vec<Problem>> {
     };
     account_for(&mut history.current, report);
     drop_own_files(&mut history.earlier);
+    if !args.old.is_empty()
+        && history
+            .earlier
+            .iter()
+            .all(|it| it.parsed.documents.is_empty() && it.parsed.problems.is_empty())
+    {
+        // This is what a renderer that failed leaves behind.
+        report::aside("warning: --old holds no objects, so every object is judged as new");
+    }
     let set = load(args, crds_among(&history.current), report)?;
 
     let place = Place {

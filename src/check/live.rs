@@ -75,7 +75,7 @@ async fn admission_policies(
     own: &PolicySet,
     report: &mut Report,
 ) -> Result<Vec<Document>, Error> {
-    let given = own.admission_policies().documents().into_iter();
+    let given = own.admission_policies().documents().iter();
     let given: HashSet<_> = given.map(|it| (it.value.kind(), it.value.name())).collect();
     let loaded: HashSet<&str> = own
         .field_policies()

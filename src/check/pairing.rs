@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
+use std::sync::Arc;
 
 use serde_json::Value;
 
@@ -223,9 +224,9 @@ fn gone(earlier: &[Item], claimed: &[bool]) -> Vec<bool> {
 /// For each object, a warning if its file has given it before. Across files, that is an overlay.
 pub fn repeats(items: &[Item]) -> Vec<Option<Violation>> {
     let mut warnings = Vec::with_capacity(items.len());
-    let mut lines = HashMap::new();
-    for file in items.chunk_by(|a, b| std::sync::Arc::ptr_eq(&a.file_key, &b.file_key)) {
-        lines.clear();
+
+    for file in items.chunk_by(|a, b| Arc::ptr_eq(&a.file_key, &b.file_key)) {
+        let mut lines = HashMap::with_capacity(file.len());
         warnings.extend(file.iter().map(|item| {
             let line = lines.insert(item.identity(), item.document.line)?;
             let message = format!("this object is also given on line {line}; applied in order, this one overwrites that");

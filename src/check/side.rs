@@ -1,6 +1,6 @@
 //! The objects before, or after, the change.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -110,21 +110,34 @@ impl Side {
 
 /// The files with parts that could not be read, and so may hide an object.
 #[derive(Default)]
-pub struct Broken(Vec<(String, Option<HashSet<String>>)>);
+pub struct Broken {
+    /// One of which nothing is known.
+    unread: Option<String>,
+    /// A file for each word in the others.
+    words: HashMap<String, Arc<SourceFile>>,
+}
 
 impl Broken {
-    fn add(&mut self, file: &SourceFile) {
-        let words = (!file.text.is_empty()).then(|| words(&file.text).map(Into::into).collect());
-        self.0.push((file.name.clone(), words));
+    fn add(&mut self, file: &Arc<SourceFile>) {
+        if file.text.is_empty() {
+            self.unread.get_or_insert_with(|| file.name.clone());
+        }
+        for word in words(&file.text) {
+            self.words
+                .entry(word.into())
+                .or_insert_with(|| Arc::clone(file));
+        }
     }
 
     /// A file that may hold the object: it has its name somewhere, or nothing is known of it.
     pub fn hiding(&self, item: &Item) -> Option<&str> {
-        let may_hide =
-            |known: &HashSet<String>| words(item.name()).all(|word| known.contains(word));
-        let mut files = self.0.iter();
-        let found = files.find(|(_, words)| words.as_ref().is_none_or(may_hide));
-        found.map(|(name, _)| name.as_str())
+        let files: Option<Vec<_>> = words(item.name())
+            .map(|word| self.words.get(word))
+            .collect();
+        let naming = files.and_then(|files| files.last().copied());
+        naming
+            .map(|file| file.name.as_str())
+            .or(self.unread.as_deref())
     }
 }
 

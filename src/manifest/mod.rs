@@ -1,12 +1,16 @@
 //! Text to documents, as kubectl reads it, and back.
 
+mod causes;
 mod chunk;
 mod dialect;
 mod document;
 mod emit;
 mod json;
+mod limits;
 mod objects;
 mod outline;
+#[cfg(test)]
+mod properties;
 mod remark;
 mod scalar;
 #[cfg(test)]

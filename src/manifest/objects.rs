@@ -5,6 +5,7 @@ use std::sync::{Arc, LazyLock, OnceLock};
 use regex::Regex;
 use serde_json::Value;
 
+use super::causes::with_likely_cause;
 use super::chunk::Chunk;
 use super::document::{Document, Origin, SourceFile};
 use super::remark::Remark;
@@ -96,26 +97,6 @@ fn parse_respelled(
             parsed => return parsed.map(|tree| (file, chunk, tree)),
         }
     }
-}
-
-/// What text picks up when it is pasted, and a parser stumbles over only a line or two later.
-fn with_likely_cause(mut fault: Fault, text: &str, first_line: usize) -> Fault {
-    let lines = (first_line..=fault.line).zip(text.lines());
-    let mut causes = lines
-        .skip(fault.line.saturating_sub(first_line + 2))
-        .filter_map(|(number, line)| {
-            let cause = match line.trim_start() {
-                _ if line.contains('\u{a0}') => "has a no-break space",
-                start if start.starts_with("```") => "is a Markdown fence",
-                start if start.starts_with("//") => {
-                    "is a // comment, which neither YAML nor JSON has"
-                }
-                _ => return None,
-            };
-            Some(format!("; line {number} {cause}"))
-        });
-    fault.message.extend(causes.next());
-    fault
 }
 
 fn replaced_bytes(text: &str, first_line: usize) -> Option<Remark> {

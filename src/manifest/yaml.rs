@@ -1,23 +1,19 @@
 //! One document's events to JSON, with aliases and merge keys as go-yaml treats them.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
-use granit_parser::{ErrorKind, Event, Marker, Parser, ScalarStyle, ScanError, StrInput};
+use granit_parser::{Event, Marker, Parser, ScalarStyle, StrInput};
 use serde_json::map::Entry;
 use serde_json::{Map, Value};
 
 use super::Fault;
+use super::causes::explain;
 use super::chunk::Chunk;
 use super::dialect::{self, Objections};
+use super::limits::{Anchors, MAX_DEPTH, too_deep};
 use super::remark::{self, Remark};
 use super::scalar::Scalar;
 use crate::object::{FieldPath, Step};
-
-/// Bounds every later recursion over the value. The deepest CRDs in use have about 40 levels.
-pub const MAX_DEPTH: usize = 128;
-
-/// A long text counts as one copied value for each of this many bytes.
-const BYTES_PER_VALUE: usize = 64;
 
 pub struct Tree {
     pub value: Value,
@@ -35,8 +31,7 @@ pub fn parse(file: &str, chunk: &Chunk, spare_copies: usize) -> Result<Tree, Fau
         text: chunk.text(file),
         objections: Objections::new(chunk.text(file)),
         chunk,
-        anchors: HashMap::new(),
-        copies_left: chunk.bytes.len() + spare_copies,
+        anchors: Anchors::new(chunk.bytes.len() + spare_copies),
         item_lines: Vec::new(),
         remarks: Vec::new(),
     }
@@ -51,19 +46,12 @@ pub fn is_merge_key(event: &Event) -> bool {
     }
 }
 
-struct Anchored {
-    value: Value,
-    size: usize,
-    height: usize,
-}
-
 struct Builder<'a> {
     events: Parser<'a, StrInput<'a>>,
     text: &'a str,
     objections: Objections<'a>,
     chunk: &'a Chunk,
-    anchors: HashMap<usize, Anchored>,
-    copies_left: usize,
+    anchors: Anchors,
     item_lines: Vec<usize>,
     remarks: Vec<Remark>,
 }
@@ -149,10 +137,17 @@ impl<'a> Builder<'a> {
             }
             Event::SequenceStart(_, anchor, _) => (self.sequence(key, depth)?, anchor),
             Event::MappingStart(_, anchor, _) => (self.mapping(depth)?, anchor),
-            Event::Alias(anchor) => return self.alias(anchor, at, depth),
+            Event::Alias(anchor) => {
+                return self
+                    .anchors
+                    .copy(anchor, depth)
+                    .map_err(|why| self.fault(at, why));
+            }
             _ => return Err(self.fault(at, "expected a value")),
         };
-        self.remember(anchor, &value, at)?;
+        self.anchors
+            .remember(anchor, &value)
+            .map_err(|why| self.fault(at, why))?;
         Ok(value)
     }
 
@@ -225,7 +220,9 @@ impl<'a> Builder<'a> {
         let written = scalar.typed.map(|_| scalar.text.clone());
         if anchor != 0 {
             let value = scalar.clone().into_value();
-            self.remember(anchor, &value.map_err(|why| self.fault(at, why))?, at)?;
+            value
+                .and_then(|value| self.anchors.remember(anchor, &value))
+                .map_err(|why| self.fault(at, why))?;
         }
         let key = scalar.into_key().map_err(|why| self.fault(at, why))?;
         if let Some(written) = written.filter(|written| *written != key) {
@@ -267,41 +264,6 @@ impl<'a> Builder<'a> {
         Ok(())
     }
 
-    fn remember(&mut self, anchor: usize, value: &Value, at: Marker) -> Result<(), Fault> {
-        if anchor != 0 {
-            let (size, height) = measure(value);
-            self.spend(size, at)?;
-            let value = value.clone();
-            self.anchors.insert(
-                anchor,
-                Anchored {
-                    value,
-                    size,
-                    height,
-                },
-            );
-        }
-        Ok(())
-    }
-
-    fn alias(&mut self, anchor: usize, at: Marker, depth: usize) -> Result<Value, Fault> {
-        let Some(&Anchored { size, height, .. }) = self.anchors.get(&anchor) else {
-            return Err(self.fault(at, "the alias stands inside its own anchor"));
-        };
-        if depth + height > MAX_DEPTH {
-            return Err(self.fault(at, too_deep()));
-        }
-        self.spend(size, at)?;
-        Ok(self.anchors[&anchor].value.clone())
-    }
-
-    fn spend(&mut self, copies: usize, at: Marker) -> Result<(), Fault> {
-        let left = self.copies_left.checked_sub(copies);
-        let message = "aliases expand past the limit; write the repeated parts out";
-        self.copies_left = left.ok_or_else(|| self.fault(at, message))?;
-        Ok(())
-    }
-
     fn remark(&mut self, at: Marker, message: impl Into<String>) {
         self.remarks.push(Remark {
             field: FieldPath::default(),
@@ -329,40 +291,4 @@ fn given_twice(key: &str, depth: usize) -> &'static str {
     } else {
         "duplicate key: kubectl silently keeps only the last"
     }
-}
-
-fn too_deep() -> String {
-    format!("nested deeper than the limit of {MAX_DEPTH} levels")
-}
-
-/// The number of values in a value, and its levels.
-fn measure(value: &Value) -> (usize, usize) {
-    let add = |(size, height): (usize, usize), (key, child): (&str, &Value)| {
-        let (child_size, child_height) = measure(child);
-        let size = size + child_size + key.len() / BYTES_PER_VALUE;
-        (size, height.max(child_height + 1))
-    };
-    match value {
-        Value::String(text) => (1 + text.len() / BYTES_PER_VALUE, 0),
-        Value::Array(items) => items.iter().map(|item| ("", item)).fold((1, 0), add),
-        Value::Object(map) => map.iter().map(|(k, v)| (k.as_str(), v)).fold((1, 0), add),
-        _ => (1, 0),
-    }
-}
-
-fn explain(error: &ScanError) -> String {
-    let cause = match error.kind() {
-        ErrorKind::RecursionLimitExceeded => return too_deep(),
-        ErrorKind::UnknownAnchor => "unknown anchor; an anchor ends with its document",
-        ErrorKind::DirectiveDisallowed => "kubectl can't read directives such as %YAML",
-        ErrorKind::TabNotAllowed
-        | ErrorKind::TabInIndentation
-        | ErrorKind::TabInBlockIndentation => "a tab can't indent; use spaces",
-        // The parser's own message would quote the character.
-        ErrorKind::UnexpectedCharacter { .. } => {
-            "a control character, or one that can't start an unquoted value"
-        }
-        _ => &error.info(),
-    };
-    format!("invalid YAML: {cause}")
 }

@@ -106,8 +106,7 @@ impl Report {
         })?;
         let has_summary_line = matches!(args.output, Format::Text | Format::Github);
         if self.summary.objects() == 0 && !has_summary_line {
-            // A closed standard error must not change the verdict.
-            let _ = writeln!(io::stderr(), "{}", text::summary(&self));
+            aside(&text::summary(&self));
         }
         let status = self.status();
         // The process ends next, and freeing 100,000 results would only delay that.
@@ -135,6 +134,11 @@ impl Report {
             findings.map(move |(severity, finding)| (outcome, severity, finding))
         })
     }
+}
+
+/// A line beside the report. A closed standard error must not change the verdict.
+pub fn aside(line: &str) {
+    let _ = writeln!(io::stderr(), "{line}");
 }
 
 /// A reader that has seen enough, such as `head`, is no failure and changes no exit status.

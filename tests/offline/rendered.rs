@@ -43,6 +43,7 @@ fn helm_template() {
         ["new.yaml UPDATE shop: engine is immutable"]
     );
     piped(&["--strict", "--old", "old.yaml", "-"], &old).exits(0);
+    piped(&["--old", "-", "new.yaml"], "").says("--old holds no objects");
     sandbox
         .check(&["chart"])
         .exits(0)

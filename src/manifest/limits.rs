@@ -1,0 +1,74 @@
+//! The bounds on nesting and on what aliases may copy.
+
+use std::collections::HashMap;
+
+use serde_json::Value;
+
+/// Bounds every later recursion over the value.
+pub const MAX_DEPTH: usize = 128;
+
+/// A long text counts as one copied value for each of this many bytes.
+const BYTES_PER_VALUE: usize = 64;
+
+pub fn too_deep() -> String {
+    format!("nested deeper than the limit of {MAX_DEPTH} levels")
+}
+
+/// One document's anchored values.
+pub struct Anchors {
+    /// With each one's size and height.
+    values: HashMap<usize, (Value, usize, usize)>,
+    copies_left: usize,
+}
+
+impl Anchors {
+    pub fn new(copies: usize) -> Self {
+        Self {
+            values: HashMap::new(),
+            copies_left: copies,
+        }
+    }
+
+    /// The parser gives the anchor 0 to a value that has none.
+    pub fn remember(&mut self, anchor: usize, value: &Value) -> Result<(), String> {
+        if anchor != 0 {
+            let (size, height) = measure(value);
+            spend(&mut self.copies_left, size)?;
+            self.values.insert(anchor, (value.clone(), size, height));
+        }
+        Ok(())
+    }
+
+    pub fn copy(&mut self, anchor: usize, depth: usize) -> Result<Value, String> {
+        let (value, size, height) = self
+            .values
+            .get(&anchor)
+            .ok_or("the alias stands inside its own anchor")?;
+        if depth + height > MAX_DEPTH {
+            return Err(too_deep());
+        }
+        spend(&mut self.copies_left, *size)?;
+        Ok(value.clone())
+    }
+}
+
+fn spend(left: &mut usize, copies: usize) -> Result<(), String> {
+    let message = "aliases expand past the limit; write the repeated parts out";
+    *left = left.checked_sub(copies).ok_or(message)?;
+    Ok(())
+}
+
+/// The number of values in a value, and its levels.
+fn measure(value: &Value) -> (usize, usize) {
+    let add = |(size, height): (usize, usize), (key, child): (&str, &Value)| {
+        let (child_size, child_height) = measure(child);
+        let size = size + child_size + key.len() / BYTES_PER_VALUE;
+        (size, height.max(child_height + 1))
+    };
+    match value {
+        Value::String(text) => (1 + text.len() / BYTES_PER_VALUE, 0),
+        Value::Array(items) => items.iter().map(|item| ("", item)).fold((1, 0), add),
+        Value::Object(map) => map.iter().map(|(k, v)| (k.as_str(), v)).fold((1, 0), add),
+        _ => (1, 0),
+    }
+}
