@@ -109,7 +109,7 @@ fn as_stored(given: &Json) -> Json {
     metadata.insert("labels".into(), namespace_labels(given).into());
     json!({
         "metadata": metadata,
-        "spec": given.get("spec").unwrap_or(&json!({"finalizers": ["kubernetes"]})),
+        "spec": {"finalizers": given["spec"].get("finalizers").unwrap_or(&json!(["kubernetes"]))},
         "status": given.get("status").unwrap_or(&json!({"phase": "Active"})),
     })
 }

@@ -51,7 +51,7 @@ fn validation(rng: &mut Rng) -> Value {
     json!({
         "expression": any(rng, json!([
             "false", "false", "true", "object.spec.n > 1", "oldObject == null", "variables.broken == 1", "variables.broken == 1 || true",
-            "has(variables.broken)", "variables.maybe.?n.hasValue()", "variables.a__b == 1", "variables.?version.orValue('') == 'v2'", "params.spec.max > 1", "params == null", "object.status.n == 1",
+            "has(variables.broken)", "variables.maybe.?n.hasValue()", "variables.a__b__c == 1", "variables.?version.orValue('') == 'v2'", "params.spec.max > 1", "params == null", "object.status.n == 1",
             "namespaceObject.metadata.labels.env == 'prod'", "object.metadata.generation == 1", "request.namespace == 'dev'",
         ])),
         "message": any(rng, json!([null, "static ", "other"])),
@@ -75,7 +75,7 @@ fn policy(rng: &mut Rng, name: &str) -> [Value; 2] {
         "paramKind": {"apiVersion": format!("{GROUP}/v1"), "kind": any(rng, json!(["Thing", "Thing", "Globe"]))},
         "matchConditions": [condition("a", rng), condition("b", rng)],
         "variables": [{"name": "broken", "expression": "object.nope"}, {"name": "version", "expression": "request.kind.version"},
-                      {"name": "maybe", "expression": "object.?spec"}, {"name": "a__b", "expression": "1"}],
+                      {"name": "maybe", "expression": "object.?spec"}, {"name": "a__b__c", "expression": "1"}],
         "validations": [validation(rng), validation(rng)],
         "auditAnnotations": [{"key": "k", "valueExpression": mostly(rng, json!(["null", "'a'", "string(object.nope)"]))}],
     });

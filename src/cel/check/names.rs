@@ -70,8 +70,8 @@ impl Checker<'_> {
         let Some(slot) = definitions.iter().rposition(|it| it.name == name) else {
             return refuse(id, format!("undefined field '{name}'"));
         };
-        let node = match name.contains("__") {
-            // The server declares such a name, and then fails to find it.
+        let node = match name.matches("__").count() > 1 {
+            // The server takes `__x__` for an escape, and then fails to find the name.
             true => Node::Select {
                 operand: Box::new(Node::Constant(Value::Null)),
                 field: name.into(),

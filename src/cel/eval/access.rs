@@ -19,19 +19,11 @@ enum Link<'a> {
 }
 
 impl<'a> Link<'a> {
-    /// `None` if there is nothing to select from.
-    fn holder(&self, access: Access) -> Option<(&Value<'a>, Access)> {
-        match (self, access) {
-            (Self::Plain(value), _) => Some((value, access)),
-            (Self::Optional(value), Access::Presence) => Some((value.as_ref()?, access)),
-            (Self::Optional(value), _) => Some((value.as_ref()?, Access::Optional)),
-        }
-    }
-
-    fn absent(access: Access) -> Self {
-        match access {
-            Access::Presence => Self::Plain(Value::Bool(false)),
-            Access::Required | Access::Optional => Self::Optional(None),
+    /// What to select from, if anything, and whether the step is optional.
+    fn holder(&self, access: Access) -> (Option<&Value<'a>>, bool) {
+        match self {
+            Self::Plain(value) => (Some(value), access == Access::Optional),
+            Self::Optional(value) => (value.as_ref(), true),
         }
     }
 
@@ -46,7 +38,17 @@ impl<'a> Link<'a> {
 impl<'a> Machine<'_, 'a> {
     pub(super) fn attribute(&mut self, node: &'a Node) -> Outcome<Value<'a>> {
         self.charge(chain_cost(node))?;
-        self.chain(node).map(Link::into_value)
+        Ok(match (self.chain(node)?, node) {
+            // The server leaves this out for a conditional's branch, where `has(a.?b.c)` is no bool.
+            (
+                Link::Optional(found),
+                Node::Select {
+                    access: Access::Presence,
+                    ..
+                },
+            ) => Value::Bool(found.is_some()),
+            (link, _) => link.into_value(),
+        })
     }
 
     /// The server looks into an optional value only at the start of a chain. One that a step
@@ -100,8 +102,8 @@ impl<'a> Machine<'_, 'a> {
     }
 
     fn select(&mut self, link: &Link<'a>, field: &str, access: Access) -> Outcome<Link<'a>> {
-        let Some((holder, access)) = link.holder(access) else {
-            return Ok(Link::absent(access));
+        let (Some(holder), optional) = link.holder(access) else {
+            return Ok(Link::Optional(None));
         };
         let found = match holder {
             Value::Map(map) => map.field(field),
@@ -110,15 +112,15 @@ impl<'a> Machine<'_, 'a> {
             }
             _ => None,
         };
-        self.deliver(found, access, || {
+        self.deliver(found, access, optional, || {
             EvalError::new(ErrorKind::Failed, format!("no such key: {field}"))
         })
     }
 
     fn index(&mut self, [holder, key]: &'a [Node; 2], access: Access) -> Outcome<Link<'a>> {
         let link = self.chain(holder)?;
-        let Some((holder, access)) = link.holder(access) else {
-            return Ok(Link::absent(access));
+        let (Some(holder), optional) = link.holder(access) else {
+            return Ok(Link::Optional(None));
         };
         let (value, literal) = (self.chain(key)?.into_value(), key.constant().is_some());
         if !value.can_index() {
@@ -130,7 +132,7 @@ impl<'a> Machine<'_, 'a> {
             Value::List(list) => (list_item(list, &value)?, "index out of bounds"),
             _ => (None, "no such key"),
         };
-        self.deliver(found, access, || {
+        self.deliver(found, access, optional, || {
             match format!("{lack}: {}", shown(&value)) {
                 message if literal => EvalError::new(ErrorKind::Failed, message),
                 message => EvalError::quoting(message),
@@ -143,14 +145,16 @@ impl<'a> Machine<'_, 'a> {
         &mut self,
         found: Option<Value<'a>>,
         access: Access,
+        optional: bool,
         missing: impl FnOnce() -> EvalError,
     ) -> Outcome<Link<'a>> {
-        self.charge(u64::from(found.is_some() || access != Access::Optional))?;
-        match (found.map(Value::read).transpose()?, access) {
-            (Some(value), Access::Required) => Ok(Link::Plain(value)),
-            (None, Access::Required) => Err(missing()),
-            (found, Access::Optional) => Ok(Link::Optional(found)),
-            (found, Access::Presence) => Ok(Link::Plain(Value::Bool(found.is_some()))),
+        let tests = access == Access::Presence;
+        self.charge(u64::from(found.is_some() || tests || !optional))?;
+        match found.map(Value::read).transpose()? {
+            found if tests && optional => Ok(Link::Optional(found.map(|_| Value::Bool(true)))),
+            found if tests => Ok(Link::Plain(Value::Bool(found.is_some()))),
+            found if optional => Ok(Link::Optional(found)),
+            found => found.map(Link::Plain).ok_or_else(missing),
         }
     }
 }

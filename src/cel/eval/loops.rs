@@ -47,7 +47,7 @@ impl<'m, 'a> Machine<'m, 'a> {
                 return Err(EvalError::new(ErrorKind::Failed, message));
             }
         };
-        let outer = self.locals.len();
+        let (outer, mut failure) = (self.locals.len(), None);
         for (first, second) in items {
             self.budget.step(1)?;
             self.locals.push(first);
@@ -59,11 +59,21 @@ impl<'m, 'a> Machine<'m, 'a> {
                 skipped => skipped.map(|_| true),
             };
             self.locals.truncate(outer);
-            if !go_on? {
-                break;
+            match go_on {
+                Ok(true) => {}
+                Ok(false) => break,
+                // The server goes on, and pays for the other items.
+                Err(error) if error.kind() == ErrorKind::Failed => {
+                    failure = failure.or(Some(error))
+                }
+                Err(error) => {
+                    return Err(failure
+                        .filter(|_| error.kind() == ErrorKind::Unknown)
+                        .unwrap_or(error));
+                }
             }
         }
-        Ok(())
+        failure.map_or(Ok(()), Err)
     }
 
     fn quantify(

@@ -193,7 +193,7 @@ impl Undecided {
                 ErrorKind::CostLimit | ErrorKind::OutOfBudget => return Err(error),
                 // What is not known might have decided, so it outweighs a failure.
                 ErrorKind::Unknown => self.0 = Some(error),
-                ErrorKind::Failed => drop(self.0.get_or_insert(error)),
+                ErrorKind::Failed => self.0 = self.0.take().or(Some(error)),
             },
         }
         Ok(false)

@@ -3,11 +3,12 @@
 use std::cmp::Ordering;
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use serde_json::Value as Json;
 
 use super::Value;
-use crate::cel::error::{ErrorKind, EvalError, Outcome};
+use crate::cel::error::{EvalError, Outcome};
 use crate::cel::{Budget, Type, escape};
 
 type JsonMap = serde_json::Map<String, Json>;
@@ -142,26 +143,23 @@ fn objects_equal(
     Ok(true)
 }
 
-/// A scalar. Equal numbers of different types are one key.
+/// Equal numbers of different types are one key. A key that is no scalar equals no other, as on
+/// the server, and is told apart by a serial number.
 #[derive(Clone, Debug)]
-pub struct Key<'a>(Value<'a>);
+pub struct Key<'a>(Value<'a>, u64);
 
 impl<'a> Key<'a> {
     pub fn new(value: Value<'a>) -> Outcome<Self> {
-        match rank(&value) {
-            Some(_) => Ok(Self(value)),
-            None => Err(EvalError::new(
-                ErrorKind::Unknown,
-                format!(
-                    "holdfast does not support this {} as a map's key",
-                    value.type_name()
-                ),
-            )),
+        static SERIAL: AtomicU64 = AtomicU64::new(0);
+        match (rank(&value), &value) {
+            (Some(_), _) => Ok(Self(value, 0)),
+            (None, Value::Bytes(_)) => Err(EvalError::failed("bytes can't be a map's key")),
+            (None, _) => Ok(Self(value, SERIAL.fetch_add(1, Relaxed))),
         }
     }
 
     pub(super) fn text(text: &'a str) -> Self {
-        Self(Value::string(text))
+        Self(Value::string(text), 0)
     }
 }
 
@@ -196,9 +194,9 @@ fn rank<'k>(value: &'k Value) -> Option<Rank<'k>> {
 
 impl Ord for Key<'_> {
     fn cmp(&self, other: &Self) -> Ordering {
-        // No key is NaN, so every two have an order.
-        rank(&self.0)
-            .partial_cmp(&rank(&other.0))
+        // NaN has no rank, so every two keys have an order.
+        (rank(&self.0), self.1)
+            .partial_cmp(&(rank(&other.0), other.1))
             .unwrap_or(Ordering::Equal)
     }
 }

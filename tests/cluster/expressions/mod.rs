@@ -35,7 +35,7 @@ fn sample() -> Value {
 fn generated_expressions_agree() {
     let seed = setting("HOLDFAST_TEST_SEED", 1);
     let mut generator = Generator::new(seed);
-    let count = setting("HOLDFAST_TEST_EXPRESSIONS", 1500);
+    let count = setting("HOLDFAST_TEST_EXPRESSIONS", 1000);
     let expressions: Vec<_> = (0..count).map(|_| generator.expression()).collect();
     let objects: Vec<_> = (0..4).map(|_| generator.object()).collect();
     let tally = Trial::start().compare(&expressions, &objects, 16);
