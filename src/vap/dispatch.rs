@@ -3,16 +3,13 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::evaluate::{Finding, Subject, evaluate};
 use super::inputs::Context;
 use super::spec::{Action, FailurePolicy, Reason};
 use super::{Binding, Policy, matching, params};
 use crate::object::{Decision, Request, Violation};
-
-/// The server's own key is in a domain that a webhook can't write to.
-const FAILURE_ANNOTATION: &str = "validation_failure";
 
 pub(super) fn judge(policy: &Policy, context: &Context, decision: &mut Decision) {
     let Some(matched) = matching::find(&policy.spec.match_constraints, context) else {
@@ -126,11 +123,7 @@ fn file(
             );
         }
         Finding::Unknown(_) => {}
-        Finding::Failed {
-            index,
-            message,
-            reason,
-        } => {
+        Finding::Failed { message, reason } => {
             let violation = Violation {
                 reason: match reason {
                     Reason::Invalid => None,
@@ -143,29 +136,11 @@ fn file(
                 match action {
                     Action::Deny => add_new(&mut decision.violations, violation.clone()),
                     Action::Warn => add_new(&mut decision.warnings, violation.clone()),
-                    Action::Audit => audit(&violation, index, binding, decision),
+                    Action::Audit => add_new(&mut decision.audited, violation.clone()),
                 }
             }
         }
     }
-}
-
-/// As on the server, only the first failure is put into the annotation.
-fn audit(violation: &Violation, index: usize, binding: &Binding, decision: &mut Decision) {
-    add_new(&mut decision.audited, violation.clone());
-    let failure = || {
-        json!([{
-            "message": violation.message,
-            "policy": violation.policy,
-            "binding": binding.name,
-            "expressionIndex": index,
-            "validationActions": binding.spec.validation_actions,
-        }])
-    };
-    decision
-        .audit_annotations
-        .entry(FAILURE_ANNOTATION.into())
-        .or_insert_with(|| failure().to_string());
 }
 
 /// Several bindings or params often say the same thing.

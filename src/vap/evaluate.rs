@@ -14,7 +14,6 @@ const MAX_ANNOTATION_BYTES: usize = 10 * 1024;
 pub(super) enum Finding {
     /// The binding's actions say what follows.
     Failed {
-        index: usize,
         message: String,
         reason: Reason,
     },
@@ -113,20 +112,17 @@ impl<'a> Run<'a> {
     ) -> Result<Result<Value<'a>, EvalError>, Stop> {
         match self.scope.eval(program, budget) {
             Err(error) if error.kind() == ErrorKind::OutOfBudget => {
-                Err(self.failure(0, error.to_string()))
+                Err(self.failure(error.to_string()))
             }
             result => Ok(result),
         }
     }
 
     /// An error as `failurePolicy` has it.
-    fn failure(&self, index: usize, message: String) -> Option<Finding> {
+    fn failure(&self, message: String) -> Option<Finding> {
         let reason = Reason::Invalid;
-        (self.policy.spec.failure_policy == FailurePolicy::Fail).then_some(Finding::Failed {
-            index,
-            message,
-            reason,
-        })
+        (self.policy.spec.failure_policy == FailurePolicy::Fail)
+            .then_some(Finding::Failed { message, reason })
     }
 
     fn explain(&self, program: &Program, error: &EvalError) -> String {
@@ -155,9 +151,9 @@ impl<'a> Run<'a> {
         match (unmet, errors.is_empty(), doubt) {
             (true, _, _) => Err(None),
             (false, true, doubt) => Ok(doubt),
-            (false, false, None) => Err(self.failure(0, errors.join(", "))),
+            (false, false, None) => Err(self.failure(errors.join(", "))),
             (false, false, Some(doubt)) => Err(self
-                .failure(0, String::new())
+                .failure(String::new())
                 .and_then(|it| it.doubted(&doubt))),
         }
     }
@@ -166,17 +162,13 @@ impl<'a> Run<'a> {
         let (spec, expressions) = (&self.policy.spec, &self.policy.expressions);
         let budget = Budget::default();
         let mut findings = Vec::new();
-        for (index, (validation, program)) in spec
-            .validations
-            .iter()
-            .zip(&expressions.validations)
-            .enumerate()
-        {
+        let programs = expressions.validations.iter().zip(&expressions.messages);
+        for (validation, (program, of_message)) in spec.validations.iter().zip(programs) {
             let verdict = self.eval(program, &budget)?;
             // The server runs it even if the validation passes, and its cost counts.
-            let computed = match expressions.messages.get(index) {
-                Some(Some(message)) => self.eval(message, &budget)?.ok().zip(Some(message)),
-                _ => None,
+            let computed = match of_message {
+                Some(message) => self.eval(message, &budget)?.ok().zip(Some(message)),
+                None => None,
             };
             findings.extend(match verdict {
                 Ok(Value::Bool(true)) => None,
@@ -185,7 +177,6 @@ impl<'a> Run<'a> {
                     let message =
                         message(validation, computed.as_ref().and_then(|it| it.0.as_str()));
                     Some(Finding::Failed {
-                        index,
                         message,
                         reason: validation.reason,
                     })
@@ -193,7 +184,7 @@ impl<'a> Run<'a> {
                 Err(error) if error.kind() == ErrorKind::Unknown => {
                     Some(Finding::Unknown(error.to_string()))
                 }
-                Err(error) => self.failure(index, self.explain(program, &error)),
+                Err(error) => self.failure(self.explain(program, &error)),
             });
         }
         let budget = Budget::default();

@@ -79,7 +79,7 @@ pub struct BindingSpec {
     pub match_resources: MatchResources,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
 pub enum Action {
     Deny,
     Warn,

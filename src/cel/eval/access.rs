@@ -148,12 +148,10 @@ impl<'a> Machine<'_, 'a> {
         optional: bool,
         missing: impl FnOnce() -> EvalError,
     ) -> Outcome<Link<'a>> {
-        let tests = access == Access::Presence;
-        self.charge(u64::from(found.is_some() || tests || !optional))?;
+        self.charge(u64::from(found.is_some() || !optional))?;
         match found.map(Value::read).transpose()? {
-            found if tests && optional => Ok(Link::Optional(found.map(|_| Value::Bool(true)))),
-            found if tests => Ok(Link::Plain(Value::Bool(found.is_some()))),
             found if optional => Ok(Link::Optional(found)),
+            found if access == Access::Presence => Ok(Link::Plain(Value::Bool(found.is_some()))),
             found => found.map(Link::Plain).ok_or_else(missing),
         }
     }
