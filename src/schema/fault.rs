@@ -9,6 +9,8 @@ use crate::object::{Decision, FieldPath, Gvk, Step, Violation};
 
 /// Longer values are cut short in messages.
 const LONGEST_VALUE: usize = 300;
+/// Bounds the search for what a misspelled field meant.
+const MOST_CANDIDATES: usize = 200;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Reason {
@@ -129,12 +131,11 @@ impl Fault {
         self
     }
 
-    fn into_violation(self, owner: &str, sensitive: &[FieldPath]) -> Violation {
-        let is_sensitive = |path| sensitive.iter().any(|other| overlap(path, other));
-        let hidden = !self.path.0.is_empty() && is_sensitive(&self.path);
+    fn into_violation(self, owner: &str, secrets: &Secrets) -> Violation {
+        let hidden = !self.path.0.is_empty() && secrets.touch(&self.path);
         let value = if hidden { "" } else { &self.value };
         let detail = match &self.discreet {
-            Some((source, detail)) if is_sensitive(source) => detail,
+            Some((source, detail)) if secrets.touch(source) => detail,
             _ => &self.detail,
         };
         let mut parts = vec![self.reason.label(), value, detail];
@@ -159,31 +160,61 @@ pub fn report(
     if faults.is_empty() {
         return;
     }
-    let (sensitive, mut seen) = (sensitive(), HashSet::new());
+    let (secrets, mut seen) = (Secrets::new(&sensitive()), HashSet::new());
     for fault in faults {
         let list = match fault.effect {
             Effect::Deny => &mut decision.violations,
             Effect::Warn => &mut decision.warnings,
             Effect::Unjudged => &mut decision.unjudged,
         };
-        let violation = fault.into_violation(owner, &sensitive);
+        let violation = fault.into_violation(owner, &secrets);
         if seen.insert(violation.line()) {
             list.push(violation);
         }
     }
 }
 
-/// One path lies within the other. The server spells a map's key both as a field and as a key.
-fn overlap(a: &FieldPath, b: &FieldPath) -> bool {
-    a.0.iter().zip(&b.0).all(|steps| match steps {
-        (Step::Field(a) | Step::Key(a), Step::Field(b) | Step::Key(b)) => a == b,
-        (a, b) => a == b,
-    })
+/// The sensitive fields, and the fields that hold one.
+#[derive(Default)]
+struct Secrets {
+    fields: HashSet<Vec<Step>>,
+    holders: HashSet<Vec<Step>>,
+}
+
+impl Secrets {
+    fn new(paths: &[FieldPath]) -> Self {
+        let mut secrets = Self::default();
+        for steps in paths.iter().map(plain_steps) {
+            secrets.holders.extend(prefixes(&steps).map(Vec::from));
+            secrets.fields.insert(steps);
+        }
+        secrets
+    }
+
+    /// Whether the field is, holds or lies within a secret.
+    fn touch(&self, path: &FieldPath) -> bool {
+        let steps = plain_steps(path);
+        self.holders.contains(&steps) || prefixes(&steps).any(|prefix| self.fields.contains(prefix))
+    }
+}
+
+/// The server spells a map's key both as a field and as a key.
+fn plain_steps(path: &FieldPath) -> Vec<Step> {
+    let plain = |step: &Step| match step {
+        Step::Key(key) => Step::Field(key.clone()),
+        other => other.clone(),
+    };
+    path.0.iter().map(plain).collect()
+}
+
+fn prefixes(steps: &[Step]) -> impl Iterator<Item = &[Step]> {
+    (0..=steps.len()).filter_map(|length| steps.get(..length))
 }
 
 fn nearest<'a>(name: &str, known: impl Iterator<Item = &'a str>) -> Option<&'a str> {
     let allowed = (name.len() / 3).min(2);
     known
+        .take(MOST_CANDIDATES)
         .filter(|other| other.len().abs_diff(name.len()) <= allowed)
         .map(|other| {
             let distance = strsim::osa_distance(&name.to_lowercase(), &other.to_lowercase());

@@ -74,11 +74,11 @@ fn compute(type_name: &str, value: &mut Value) {
                 Vec::from_iter(["Ingress"].into_iter().chain(egress)),
             );
         }
-        "Subject" if value["kind"] == "User" || value["kind"] == "Group" => {
-            // Flow control has a type of the same name, whose subjects have no `name`.
-            if value.get("name").is_some() {
-                value.fill("apiGroup", "rbac.authorization.k8s.io");
-            }
+        // Flow control has a type of the same name, whose subjects have no `name`.
+        "Subject"
+            if matches!(value["kind"].text(), "User" | "Group") && value["name"].is_string() =>
+        {
+            value.fill("apiGroup", "rbac.authorization.k8s.io");
         }
         "CustomResourceDefinitionNames" => definition_names(value),
         "ExactDeviceRequest" | "DeviceSubRequest" if value["allocationMode"] == "ExactCount" => {

@@ -73,11 +73,21 @@ fn prune_members(
     });
 }
 
-pub fn default(node: &Node, value: &mut Value) {
+/// How many bytes of defaults one object may gain. Defaults inside defaults multiply.
+pub const DEFAULT_BYTES: usize = 1 << 20;
+
+/// Fills in defaults. `None` if they are more than [`DEFAULT_BYTES`].
+pub fn default(root: &Node, object: &mut Value) -> Option<()> {
+    let mut room = DEFAULT_BYTES;
+    default_within(root, object, &mut room)
+}
+
+fn default_within(node: &Node, value: &mut Value, room: &mut usize) -> Option<()> {
     if value.is_null()
         && !node.nullable
         && let Some(default) = &node.default
     {
+        *room = room.checked_sub(node.default_bytes)?;
         value.clone_from(default);
     }
     match value {
@@ -86,20 +96,24 @@ pub fn default(node: &Node, value: &mut Value) {
                 if let Some(default) = &property.default
                     && !members.contains_key(name)
                 {
+                    *room = room.checked_sub(name.len() + property.default_bytes)?;
                     members.insert(name.clone(), default.clone());
                 }
             }
             for (name, member) in members {
                 if let Some(node) = node.member(name) {
-                    default(node, member);
+                    default_within(node, member, room)?;
                 }
             }
         }
         Value::Array(items) => {
             if let Some(node) = &node.items {
-                items.iter_mut().for_each(|item| default(node, item));
+                items
+                    .iter_mut()
+                    .try_for_each(|item| default_within(node, item, room))?;
             }
         }
         _ => {}
     }
+    Some(())
 }

@@ -200,8 +200,12 @@ impl Crd {
         let storage = storage.map(|entry| entry["name"].text());
         let storage = storage.filter(|name| !by_webhook && *name != written);
         for name in [Some(&*written), storage].into_iter().flatten() {
+            let mut faults = Vec::new();
             if let Some(version) = self.version(name) {
-                version.decode(old, &mut Vec::new());
+                version.decode(old, &mut faults);
+            }
+            if let Some(fault) = faults.pop_if(|fault| fault.effect == Effect::Unjudged) {
+                return Some(fault);
             }
         }
         if written != wanted.version || storage.is_some() {

@@ -18,6 +18,7 @@ pub struct Node {
     pub int_or_string: bool,
     pub nullable: bool,
     pub default: Option<Value>,
+    pub default_bytes: usize,
     pub allowed: Vec<Value>,
 
     pub format: Option<Format>,
@@ -127,6 +128,9 @@ impl Node {
             int_or_string: schema["x-kubernetes-int-or-string"] == true,
             nullable: schema["nullable"] == true,
             default: schema.get("default").cloned(),
+            default_bytes: schema
+                .get("default")
+                .map_or(0, |default| default.to_string().len()),
             allowed: schema["enum"].items().into(),
             format: formats::named(format)
                 .filter(|_| matches!(type_name, "" | "string"))

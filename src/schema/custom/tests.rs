@@ -181,6 +181,19 @@ fn a_crd_that_the_server_would_refuse_is_denied() {
 }
 
 #[test]
+fn defaults_that_multiply_are_stopped() {
+    let nest = |inner, _| {
+        let item = json!({"type": "object", "properties": {"a": inner}});
+        json!({"type": "array", "items": item, "default": vec![json!({}); 100]})
+    };
+    let schemas = with_spec((0..6).fold(json!({"type": "string"}), nest));
+    assert_eq!(
+        lines(&create(&schemas, json!([{}])).unjudged),
+        ["the CRD's defaults add more than holdfast's limit of 1 MiB"]
+    );
+}
+
+#[test]
 fn versions_are_served_deprecated_or_neither() {
     let mut versions =
         ["v1", "v1beta1", "v1alpha1"].map(|name| version(name, json!({"type": "string"})));

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::node::Node;
-use super::{coerce, embedded, evaluate, lists, scale, values};
+use super::{coerce, embedded, evaluate, lists, scale, unjudged, values};
 use crate::cel::go::names;
 use crate::manifest::Document;
 use crate::object::{FieldPath, Problem, Request};
@@ -48,10 +48,16 @@ impl Version {
 
     pub fn decode(&self, object: &mut Value, faults: &mut Vec<Fault>) {
         self.prune(object, faults);
-        coerce::default(&self.root, object);
+        if coerce::default(&self.root, object).is_none() {
+            let limit = coerce::DEFAULT_BYTES >> 20;
+            faults.push(unjudged(format!(
+                "the CRD's defaults add more than holdfast's limit of {limit} MiB"
+            )));
+        }
     }
 
     pub fn settle(&self, request: &mut Request) {
+        // For the parents that mutation has made. `decode` has refused an object past the limit.
         if let Some(object) = &mut request.object {
             coerce::default(&self.root, object);
         }
