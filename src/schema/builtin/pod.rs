@@ -1,8 +1,14 @@
 //! Computed defaults of Pods and pod templates.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
 use serde_json::{Value, json};
 
+use crate::object::Quantity;
 use crate::schema::edit::{Edit, Read};
+
+const CONTAINER_LISTS: [&str; 2] = ["containers", "initContainers"];
 
 pub fn default_spec(spec: &mut Value) {
     // `serviceAccount` is the older name of the same field.
@@ -16,22 +22,29 @@ pub fn default_spec(spec: &mut Value) {
 }
 
 pub fn default_container(container: &mut Value) {
-    let policy = pull_policy(container["image"].text());
-    container.fill("imagePullPolicy", policy);
+    if container.get("imagePullPolicy").is_none() {
+        container.set("imagePullPolicy", pull_policy(container["image"].text()));
+    }
 }
 
+/// A well-formed image reference that is tagged `latest`, or has neither tag nor digest.
+static LATEST: LazyLock<Regex> = LazyLock::new(|| {
+    let label = "[[:alnum:]]([-[:alnum:]]*[[:alnum:]])?";
+    let registry = format!(r"({label}(\.{label})*|\[[[:xdigit:]:]+\])(:[0-9]+)?");
+    let part = "[a-z0-9]+(([._]|__|-+)[a-z0-9]+)*";
+    let digest = "@sha(256|384|512):[0-9a-f]{64}[0-9a-f]*";
+    Regex::new(&format!(
+        "^({registry}/)?{part}(/{part})*(:latest({digest})?)?$"
+    ))
+    .expect("a constant pattern")
+});
+
 fn pull_policy(image: &str) -> &'static str {
-    let (name, digest) = image.split_once('@').unwrap_or((image, ""));
-    let (registry, path) = name.split_once('/').unwrap_or(("", name));
-    let (repository, tag) = path.split_once(':').unwrap_or((path, ""));
-    // The server finds no tag in a reference that it can't parse.
-    let parses = !repository.is_empty()
-        && !registry.contains(' ')
-        && (repository.chars()).all(|c| matches!(c, 'a'..='z' | '0'..='9' | '.' | '_' | '-' | '/'));
-    match tag {
-        "latest" if parses => "Always",
-        "" if parses && digest.is_empty() => "Always",
-        _ => "IfNotPresent",
+    let is_id = image.len() == 64 && image.bytes().all(|byte| byte.is_ascii_hexdigit());
+    if LATEST.is_match(image) && !is_id {
+        "Always"
+    } else {
+        "IfNotPresent"
     }
 }
 
@@ -39,7 +52,7 @@ fn pull_policy(image: &str) -> &'static str {
 pub fn default_pod(spec: &mut Value) {
     spec.fill("enableServiceLinks", true);
     let on_host = spec["hostNetwork"] == true;
-    for list in ["containers", "initContainers"] {
+    for list in CONTAINER_LISTS {
         for container in spec.items_mut(list) {
             container.within("resources", request_limits);
             for port in container.items_mut("ports").filter(|_| on_host) {
@@ -76,7 +89,63 @@ pub fn admit(pod: &mut Value, old: Option<&Value>) {
         }
     });
     if old.is_none() {
-        pod.within("status", |status| status.fill("phase", "Pending"));
+        adopt_app_armor_annotations(pod);
+        let class = quality_of_service(&pod["spec"]);
+        pod.set("status", json!({"phase": "Pending", "qosClass": class}));
+    }
+}
+
+/// A container gets the profile that its annotation names, unless the Pod has that one anyway.
+fn adopt_app_armor_annotations(pod: &mut Value) {
+    let annotations = pod["metadata"]["annotations"].clone();
+    let shared = pod["spec"]["securityContext"]["appArmorProfile"].clone();
+    pod.within("spec", |spec| {
+        for list in CONTAINER_LISTS {
+            for container in spec.items_mut(list) {
+                let key = format!(
+                    "container.apparmor.security.beta.kubernetes.io/{}",
+                    container["name"].text()
+                );
+                if let Some(profile) =
+                    app_armor_profile(annotations[key].text()).filter(|it| *it != shared)
+                {
+                    container.within("securityContext", |context| {
+                        context.fill("appArmorProfile", profile)
+                    });
+                }
+            }
+        }
+    });
+}
+
+fn app_armor_profile(annotation: &str) -> Option<Value> {
+    Some(match annotation {
+        "unconfined" => json!({"type": "Unconfined"}),
+        "runtime/default" => json!({"type": "RuntimeDefault"}),
+        _ => {
+            json!({"type": "Localhost", "localhostProfile": annotation.strip_prefix("localhost/")?})
+        }
+    })
+}
+
+fn quality_of_service(spec: &Value) -> &'static str {
+    let containers = CONTAINER_LISTS.iter().flat_map(|list| spec[list].items());
+    let mut amounts = containers.flat_map(|container| {
+        let amount = move |side: &str, resource: &str| {
+            let text = container["resources"][side][resource].text();
+            Quantity::parse(text).ok().filter(|_| text != "0")
+        };
+        ["cpu", "memory"].map(|resource| (amount("requests", resource), amount("limits", resource)))
+    });
+    if amounts
+        .clone()
+        .all(|(request, limit)| request.is_none() && limit.is_none())
+    {
+        "BestEffort"
+    } else if amounts.all(|(request, limit)| limit.is_some() && request == limit) {
+        "Guaranteed"
+    } else {
+        "Burstable"
     }
 }
 
@@ -102,7 +171,7 @@ mod tests {
             "web",
             "web:latest",
             "example.com:5000/web",
-            "web:latest@sha256:0",
+            &format!("web:latest@sha256:{}", "a".repeat(64)),
         ] {
             assert_eq!(pull_policy(image), "Always", "{image}");
         }
@@ -112,6 +181,8 @@ mod tests {
             "example.com:5000/web:1",
             "web@sha256:0",
             "${IMAGE}",
+            ".example.com/web",
+            "web-",
         ] {
             assert_eq!(pull_policy(image), "IfNotPresent", "{image}");
         }

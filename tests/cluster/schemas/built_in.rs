@@ -23,7 +23,7 @@ fn read_yaml(cluster: &Cluster, file: &Path) -> Vec<Value> {
 }
 
 /// What the server picks for itself, or what docs/built-in-kinds.md lists as not modelled.
-const UNKNOWABLE: [&str; 12] = [
+const UNKNOWABLE: [&str; 11] = [
     "/metadata/annotations/deprecated.daemonset.template.generation",
     "/metadata/creationTimestamp",
     "/metadata/finalizers",
@@ -35,7 +35,6 @@ const UNKNOWABLE: [&str; 12] = [
     "/nodePort",
     "controller-uid",
     "/status/lastPhaseTransitionTime",
-    "/status/qosClass",
 ];
 
 #[test]

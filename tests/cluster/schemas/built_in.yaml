@@ -44,6 +44,11 @@ items:
         - {name: h, persistentVolumeClaim: {claimName: a, readOnly: false}}
         - name: i
           ephemeral: {volumeClaimTemplate: {spec: &claim {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}}
+  - {apiVersion: v1, kind: Pod, metadata: {name: modest}, spec: {containers: [{name: app, image: .example.com/web}]}}
+  - apiVersion: v1
+    kind: Pod
+    metadata: {name: confined, annotations: {container.apparmor.security.beta.kubernetes.io/app: localhost/web}}
+    spec: {containers: [{name: app, image: web, resources: {limits: {cpu: 1, memory: 1Gi}, requests: {memory: 1073741824}}}]}
   - apiVersion: apps/v1
     kind: Deployment
     metadata: {name: full}
