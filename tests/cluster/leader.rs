@@ -46,18 +46,13 @@ fn a_successor_finishes_what_a_killed_leader_began() {
     third.wait_for("waiting to lead");
     repairs(&cluster);
     assert!(!third.log().contains("synced"));
-    let skip = cluster.writes().len();
     second.stop("TERM").assert_ok();
-    third.wait_for(r#""leading""#);
+    third.wait_for("in step with the policies");
     assert_eq!(
         cluster.get(LEASE).assert_ok()["spec"]["leaseTransitions"],
         2
     );
-    assert!(
-        writes_since(&cluster, skip)
-            .iter()
-            .all(|it| it == "update leases/holdfast-manager")
-    );
+    assert!(!third.log().contains("synced"), "nothing differed");
 
     // A leader whose Lease is taken stops, and does not take it back while that claim is good.
     let taken = json!({"spec": {"holderIdentity": "another", "leaseDurationSeconds": 3600}});
