@@ -188,3 +188,25 @@ pub fn assert_in_order(writes: &[String], expected: &[&str]) {
         "expected {expected:?} in this order in {writes:#?}"
     );
 }
+
+/// Every object of every kind that holdfast may make, but CRDs and namespaces.
+pub fn inventory(cluster: &Cluster) -> Vec<String> {
+    let kinds = format!(
+        "{POLICIES},{BINDINGS},{VALIDATING},{MUTATING},clusterroles,clusterrolebindings,roles,rolebindings,\
+         serviceaccounts,configmaps,secrets,services,deployments,poddisruptionbudgets,leases,events"
+    );
+    let listed = cluster
+        .kubectl(&["get", &kinds, "--all-namespaces", "-o", "name"])
+        .assert_ok();
+    // The API server makes some of its own after it is ready.
+    let is_its_own = |name: &&str| {
+        ["/apiserver-", "/kubernetes", "/kube-", "/extension-"]
+            .iter()
+            .any(|it| name.contains(it))
+    };
+    listed
+        .lines()
+        .filter(|name| !is_its_own(name))
+        .map(Into::into)
+        .collect()
+}

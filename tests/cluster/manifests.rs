@@ -5,7 +5,6 @@ use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, 
 use serde_json::{Value, json};
 
 use crate::fixtures::*;
-use crate::install::inventory;
 use crate::support::{
     Cluster, Pod, crd, decoded, eventually, repository, route_service, run, tool, wait_until,
 };
