@@ -264,6 +264,73 @@ fn a_schema_gives_names_formats_and_list_types() {
 }
 
 #[test]
+fn equality_under_a_schema_has_the_servers_quirks() {
+    let object = |name: &str| {
+        Type::object(
+            "item",
+            [(name.into(), Type::String), ("m".into(), Type::String)],
+        )
+    };
+    let by_namespace = Type::keyed_list(object("namespace"), vec!["namespace".into()]);
+    let two = json!([{"namespace": "a"}, {"namespace": "b"}]);
+    for (ty, a, b, expected) in [
+        (
+            object("n"),
+            json!({"n": null}),
+            json!({"m": "x"}),
+            Some(true),
+        ),
+        (
+            object("n"),
+            json!({"n": "x"}),
+            json!({"m": "x"}),
+            Some(false),
+        ),
+        (
+            object("n"),
+            json!({"kept": 1}),
+            json!({"other": 2}),
+            Some(true),
+        ),
+        (
+            object("n"),
+            json!({"kept": 1}),
+            json!({"kept": 2}),
+            Some(false),
+        ),
+        (
+            Type::set(Type::Double),
+            json!([1.5]),
+            json!([1.5]),
+            Some(true),
+        ),
+        (Type::set(Type::Double), json!([1]), json!([1]), Some(false)),
+        (
+            Type::set(Type::Duration),
+            json!(["1h"]),
+            json!(["1h"]),
+            Some(false),
+        ),
+        (Type::set(object("n")), json!([{}]), json!([{}]), None),
+        (by_namespace, two.clone(), two, Some(false)),
+    ] {
+        let env = Env::new()
+            .variable("a", ty.clone())
+            .variable("b", ty.clone());
+        let program = env.compile("a == b").unwrap();
+        let result = program.eval(
+            &[Value::typed(&a, &ty), Value::typed(&b, &ty)],
+            &Budget::default(),
+        );
+        assert_eq!(
+            result.ok().and_then(|it| it.as_bool()),
+            expected,
+            "{a} == {b}"
+        );
+    }
+}
+
+#[test]
 fn reads_cover_all_that_can_be_seen() {
     let reads = |source| json!(env().compile(source).unwrap().reads("o"));
     assert_eq!(

@@ -4,25 +4,16 @@
 //! be bypassed wherever the field, or a parent, may be removed and added again. Whether another
 //! rule forbids that is found by trying it on a made-up object.
 
-use serde_json::{Value as Json, json};
+use serde_json::Value as Json;
 
+use super::guard::Guard;
 use super::kinds::{items, text};
-use super::sample::{KEY, is_required, sample};
+use super::sample::{Hop, is_required, pointer, sample};
 use crate::cel::{self, Budget, Env, Program, Type, Value};
-use crate::facts::Facts;
 use crate::manifest::Document;
-use crate::object::{Decision, FieldPath, Gvk, Operation, Problem, Request};
+use crate::object::{FieldPath, Problem};
 use crate::policy::PolicySet;
-use crate::{engine, schema};
-
-/// A step from a schema to one below it.
-#[derive(Clone, PartialEq)]
-pub(super) enum Hop {
-    Field(String),
-    /// The items of a list that the server pairs by these keys.
-    Items(Vec<String>),
-    Values,
-}
+use crate::schema;
 
 pub(super) struct Hole<'a> {
     pub crd: &'a Document,
@@ -255,8 +246,13 @@ impl<'a> Search<'a, '_> {
             .pointer_mut(&pointer(&self.hops[..depth - 1]))?
             .as_object_mut()?
             .remove(name);
-        let possible =
-            |old, new| !self.crd_forbids(depth, old, new) && !self.policy_forbids(old, new);
+        let guard = Guard {
+            set: self.set,
+            crd: &self.crd.value["spec"],
+            version: text(&self.version["name"]),
+            through_status: self.through_status(),
+        };
+        let possible = |old, new| !self.crd_forbids(depth, old, new) && !guard.forbids(old, new);
         (possible(whole, &without) && possible(&without, whole)).then_some(stays)
     }
 
@@ -289,51 +285,6 @@ impl<'a> Search<'a, '_> {
                     })
             })
     }
-
-    /// Whether the loaded policies have a complaint that they lack if nothing changes.
-    fn policy_forbids(&self, old: &Json, new: &Json) -> bool {
-        let anyway = self.judge(old, old).violations;
-        self.judge(old, new)
-            .violations
-            .iter()
-            .any(|it| !anyway.contains(it))
-    }
-
-    fn judge(&self, old: &Json, new: &Json) -> Decision {
-        let spec = &self.crd.value["spec"];
-        let api_version = format!("{}/{}", text(&spec["group"]), text(&self.version["name"]));
-        let named = |content: &Json| {
-            let mut object = content.clone();
-            let identity = json!({"apiVersion": api_version, "kind": spec["names"]["kind"], "metadata": {"name": "sample"}});
-            json_patch::merge(&mut object, &identity);
-            Some(object)
-        };
-        let request = Request {
-            operation: Operation::Update,
-            kind: Gvk::new(&api_version, text(&spec["names"]["kind"])),
-            resource: text(&spec["names"]["plural"]).into(),
-            subresource: if self.through_status() { "status" } else { "" }.into(),
-            namespace: if spec["scope"] == "Namespaced" {
-                "default"
-            } else {
-                ""
-            }
-            .into(),
-            name: "sample".into(),
-            object: named(new),
-            old_object: named(old),
-            ..Request::default()
-        };
-        let mut decision = Decision::default();
-        engine::validate(
-            self.set,
-            &Facts::default(),
-            &request,
-            engine::Share::Everything,
-            &mut decision,
-        );
-        decision
-    }
 }
 
 /// Whether the rule can see what lies along the way.
@@ -347,14 +298,4 @@ fn reads(program: &Program, way: &[Hop]) -> bool {
         .into_iter()
         .chain(program.reads("oldSelf"));
     paths.any(|path| path.iter().zip(way).all(follows))
-}
-
-/// The JSON Pointer to the place in a made-up object.
-pub(super) fn pointer(hops: &[Hop]) -> String {
-    let token = |hop: &Hop| match hop {
-        Hop::Field(name) => format!("/{}", name.replace('~', "~0").replace('/', "~1")),
-        Hop::Items(_) => "/0".into(),
-        Hop::Values => format!("/{KEY}"),
-    };
-    hops.iter().map(token).collect()
 }

@@ -2,6 +2,7 @@
 
 mod bypass;
 pub mod command;
+mod guard;
 mod kinds;
 mod matching;
 mod paths;

@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
-use super::bypass::{Hole, Hop, pointer};
+use super::bypass::Hole;
 use super::kinds::text;
+use super::sample::{Hop, pointer};
 use crate::cel::quote;
 use crate::object::{Object, Pattern, Segment};
 

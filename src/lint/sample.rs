@@ -5,7 +5,7 @@ use serde_json::{Map, Value, json};
 use super::kinds::{items, text};
 
 /// The key of a made-up map's only entry.
-pub(super) const KEY: &str = "key";
+const KEY: &str = "key";
 
 /// With the required and defaulted fields, and those on the `wanted` paths. A path names only
 /// fields: it passes through each list, which gets one item, and each map, which gets one entry.
@@ -54,4 +54,23 @@ fn scalar(schema: &Value) -> Value {
         (_, "duration") => "1s".into(),
         _ => "text".into(),
     }
+}
+
+/// A step from a schema to one below it.
+#[derive(Clone, PartialEq)]
+pub(super) enum Hop {
+    Field(String),
+    /// The items of a list that the server pairs by these keys.
+    Items(Vec<String>),
+    Values,
+}
+
+/// The JSON Pointer to the place in a made-up object.
+pub(super) fn pointer(hops: &[Hop]) -> String {
+    let token = |hop: &Hop| match hop {
+        Hop::Field(name) => format!("/{}", name.replace('~', "~0").replace('/', "~1")),
+        Hop::Items(_) => "/0".into(),
+        Hop::Values => format!("/{KEY}"),
+    };
+    hops.iter().map(token).collect()
 }

@@ -7,7 +7,8 @@ use serde_json::Value as Json;
 
 use super::Value;
 use crate::cel::Budget;
-use crate::cel::error::Outcome;
+use crate::cel::error::{EvalError, Outcome};
+use crate::cel::escape::escape;
 use crate::cel::types::{ListKind, ListType};
 
 /// Each has a type if it comes from a schema.
@@ -79,7 +80,7 @@ impl<'a> List<'a> {
 
     fn equals_in_any_order(&self, other: &Self, kind: &ListKind, budget: &Budget) -> Outcome<bool> {
         let own: Vec<_> = self.iter().collect::<Outcome<_>>()?;
-        let places = places(&own, kind, budget)?;
+        let places = self.places(kind, budget)?;
         for item in other.iter() {
             let item = item?;
             let Some(place) = places.get(&identity(&item, kind, budget)?) else {
@@ -102,7 +103,7 @@ impl<'a> List<'a> {
             items.extend(other.iter().collect::<Outcome<Vec<_>>>()?);
             return Ok(Self::Values(Arc::new(items), None));
         };
-        let mut places = places(&items, kind, budget)?;
+        let mut places = self.places(kind, budget)?;
         for item in other.iter() {
             let item = item?;
             let identity = identity(&item, kind, budget)?;
@@ -117,24 +118,37 @@ impl<'a> List<'a> {
         }
         Ok(Self::Values(Arc::new(items), self.declared()))
     }
+
+    /// The server files a set's own items as they are in JSON, and looks for the other list's as
+    /// the schema reads them. So a set of durations, or of whole numbers, is unequal to itself.
+    fn places(&self, kind: &ListKind, budget: &Budget) -> Outcome<BTreeMap<Identity, usize>> {
+        let filed = match (self, kind) {
+            (Self::Json(items, _), ListKind::Set) => &Self::Json(items, None),
+            _ => self,
+        };
+        let place =
+            |(place, item): (usize, Outcome<Value>)| Ok((identity(&item?, kind, budget)?, place));
+        filed.iter().enumerate().map(place).collect()
+    }
 }
 
-fn places(items: &[Value], kind: &ListKind, budget: &Budget) -> Outcome<BTreeMap<String, usize>> {
-    let place = |(place, item)| Ok((identity(item, kind, budget)?, place));
-    items.iter().enumerate().map(place).collect()
-}
+/// The same for two items exactly if the list takes them for one.
+type Identity = (&'static str, String);
 
-/// A text that is the same for two items exactly if the list takes them for one.
-fn identity(item: &Value, kind: &ListKind, budget: &Budget) -> Outcome<String> {
+fn identity(item: &Value, kind: &ListKind, budget: &Budget) -> Outcome<Identity> {
     let json = match (kind, item) {
+        // The server looks for a key under its escaped name, and so finds no `namespace` or `a-b`.
         (ListKind::Keyed(keys), Value::Map(map)) => Some(
             keys.iter()
-                .map(|key| map.property(key).and_then(|it| it.to_json()))
+                .map(|key| map.property(&escape(key)).and_then(|it| it.to_json()))
                 .collect(),
         ),
+        (_, Value::List(_) | Value::Map(_) | Value::Bytes(_)) => {
+            return Err(EvalError::failed("the items of this set can't be compared"));
+        }
         _ => item.to_json(),
     };
-    let identity = json.unwrap_or_default().to_string();
-    budget.step(identity.len())?;
-    Ok(identity)
+    let text = json.unwrap_or_default().to_string();
+    budget.step(text.len())?;
+    Ok((item.type_name(), text))
 }

@@ -131,8 +131,11 @@ fn objects_equal(
         if ty.is_none() && other_type.is_none() {
             return Err(EvalError::no_overload());
         }
-        let Some(other) = others.get(name) else {
-            return Ok(false);
+        let other = match others.get(name) {
+            Some(other) => other,
+            // The server goes by the number of fields alone here.
+            None if ty.is_none() || own.is_null() => continue,
+            None => return Ok(false),
         };
         let own = Value::maybe_typed(own, ty).read()?;
         let other = Value::maybe_typed(other, other_type.and(ty)).read()?;
