@@ -80,15 +80,15 @@ pub(super) fn evaluate(
         params,
         scope: Scope::new(values, &expressions.variables),
     };
-    let outcome = run(&for_conditions).conditions().and_then(|doubt| {
+    let outcome = run(&for_conditions).conditions().map(|doubt| {
         let findings = run(&for_the_rest).rules().unwrap_or_else(Vec::from_iter);
-        Ok(match doubt {
+        match doubt {
             Some(doubt) => findings
                 .into_iter()
                 .filter_map(|it| it.doubted(&doubt))
                 .collect(),
             None => findings,
-        })
+        }
     });
     outcome.unwrap_or_else(Vec::from_iter)
 }

@@ -282,3 +282,57 @@ fn random_policies_and_writes_get_the_same_answer() {
         "the policies match too little to show anything"
     );
 }
+
+/// The kind of such a request is `autoscaling/v1 Scale`, but rules name `apps` and `deployments`.
+#[test]
+fn the_webhook_judges_a_subresource_with_watched_params() {
+    let cluster = Cluster::start();
+    cluster.write("policy.yaml", SCALE_POLICY);
+    let limits = |max| json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "limits", "namespace": "default"}, "data": {"max": max}});
+    cluster.create(&limits("3")).assert_ok();
+    cluster
+        .kubectl(&["create", "deployment", "web", "--image=web"])
+        .assert_ok();
+    let _dev = cluster.dev(&[
+        "--enforce",
+        "webhook",
+        "--packs",
+        "none",
+        "--policies",
+        "policy.yaml",
+    ]);
+    let scale = |replicas: u8| {
+        cluster.patch(
+            "/apis/apps/v1/namespaces/default/deployments/web/scale",
+            &json!({"spec": {"replicas": replicas}}),
+        )
+    };
+    scale(3).assert_ok();
+    let reply = scale(4);
+    assert_eq!(reply.code, 403);
+    reply.assert_refused("at most 3 for Scale of apps");
+    cluster.replace(&limits("5")).assert_ok();
+    eventually("the new limit holds", || scale(4).ok());
+}
+
+const SCALE_POLICY: &str = "\
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata: {name: scale}
+spec:
+  paramKind: {apiVersion: v1, kind: ConfigMap}
+  matchConstraints:
+    resourceRules: [{apiGroups: [apps], apiVersions: [v1], operations: [UPDATE], resources: [deployments/scale]}]
+  validations:
+    - expression: object.spec.replicas <= int(params.data.max)
+      messageExpression: \"'at most %s for %s of %s'.format([params.data.max, request.kind.kind, request.resource.group])\"
+      reason: Forbidden
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata: {name: scale}
+spec:
+  policyName: scale
+  validationActions: [Deny]
+  paramRef: {name: limits, parameterNotFoundAction: Deny}
+";

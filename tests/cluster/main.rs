@@ -13,6 +13,7 @@ mod expressions;
 mod install;
 mod kubectl;
 mod leader;
+mod lint;
 mod manager;
 mod manifests;
 mod modes;
