@@ -1,5 +1,6 @@
 //! Reading the manifests, their earlier versions, the rules and the facts from files.
 
+use rayon::prelude::*;
 use serde_json::Value;
 
 use super::pairing::{self, Job, Write};
@@ -150,12 +151,8 @@ pub fn facts_of(set: &PolicySet, objects: impl IntoIterator<Item = Value>) -> Fa
             .prepare(&mut request, &mut Decision::default());
         request.object
     };
-    let objects: Vec<Value> = objects
-        .into_iter()
-        .filter(is_read)
-        .filter_map(stored)
-        .collect();
-    Facts::from_objects(set.fact_sources(), &objects)
+    let objects = objects.into_iter().filter(is_read).filter_map(stored);
+    Facts::from_objects(set.fact_sources(), objects)
 }
 
 /// Copies of those items that some rule may read.
@@ -166,7 +163,8 @@ fn known<'a>(set: &PolicySet, items: impl Iterator<Item = &'a Item>) -> Vec<Valu
             && kinds.any(|it| it.kind == item.kind.kind && it.group == item.kind.group)
     };
     let copy = |item: &Item| in_namespace(item.document.value.clone(), &item.namespace);
-    items.filter(is_read).map(copy).collect()
+    let read: Vec<_> = items.filter(is_read).collect();
+    read.into_par_iter().map(copy).collect()
 }
 
 fn in_namespace(mut object: Value, namespace: &str) -> Value {

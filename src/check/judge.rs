@@ -9,7 +9,7 @@ use super::recreate::Mark;
 use super::side::Item;
 use crate::engine;
 use crate::facts::Facts;
-use crate::object::{Decision, FieldPath, Object, Operation, Request, User};
+use crate::object::{Decision, FieldPath, Operation, Request, User};
 use crate::policy::PolicySet;
 use crate::report::{Finding, Outcome, Secrets, Subject};
 
@@ -124,14 +124,14 @@ impl Judge<'_> {
             (Some(_), Some(_)) => (Operation::Update, self.subresource),
             (Some(_), None) => (Operation::Delete, ""),
         };
-        let name = object.as_ref().or(old_object.as_ref()).map(Object::name);
+
         let request = Request {
             operation,
             kind: item.kind.clone(),
             resource: item.resource.clone(),
             subresource: subresource.into(),
             namespace: item.namespace.clone(),
-            name: name.unwrap_or_default().into(),
+            name: item.name().into(),
             user: self.user.clone(),
             object,
             old_object,

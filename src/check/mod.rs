@@ -102,6 +102,8 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
             let outcomes = jobs.into_par_iter().map(|job| judge.run(job));
             let outcomes = outcomes.inspect(|_| progress.advance()).collect_vec_list();
             outcomes.into_iter().flatten().for_each(|it| report.add(it));
+            // The process ends soon, and freeing the facts one by one would only delay that.
+            std::mem::forget(facts);
         }
         Err(problems) => report.errors.extend(problems),
     }

@@ -29,6 +29,7 @@ pub struct Item {
     pub role: Role,
     pub kind: Gvk,
     pub resource: String,
+    name: String,
     /// Where it would land.
     pub namespace: String,
 }
@@ -48,6 +49,7 @@ impl Item {
             namespace = chosen.into();
         }
         Self {
+            name: document.value.name().into(),
             document,
             file_key,
             role,
@@ -58,7 +60,7 @@ impl Item {
     }
 
     pub fn name(&self) -> &str {
-        self.document.value.name()
+        &self.name
     }
 
     /// Group, kind, namespace and name. A kind of unknown scope has no namespace filled in, so

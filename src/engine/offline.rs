@@ -37,7 +37,10 @@ pub fn admit(set: &PolicySet, facts: &Facts, mut request: Request) -> Decision {
     validate(set, facts, &request, Share::Everything, &mut decision);
     if let Some((given, mut admitted)) = given.zip(request.object) {
         keep_server_metadata_out(&given, &mut admitted);
-        decision.patch = json_patch::diff(&given, &admitted);
+        // Comparing is far cheaper than a diff that finds nothing.
+        if given != admitted {
+            decision.patch = json_patch::diff(&given, &admitted);
+        }
     }
     decision
 }

@@ -55,15 +55,12 @@ pub struct Facts(HashMap<FactSource, Arc<Collection>>);
 
 impl Facts {
     /// A source is known once any object of its kind is given. Of two objects of one name, the later wins.
-    pub fn from_objects<'a>(
-        sources: &[FactSource],
-        objects: impl IntoIterator<Item = &'a Value>,
-    ) -> Self {
+    pub fn from_objects(sources: &[FactSource], objects: impl IntoIterator<Item = Value>) -> Self {
         let mut known: HashMap<&FactSource, Collection> = HashMap::new();
-        for object in objects {
-            for source in sources.iter().filter(|source| source.has_kind_of(object)) {
+        for object in objects.into_iter().map(Arc::new) {
+            for source in sources.iter().filter(|source| source.has_kind_of(&object)) {
                 let collection = known.entry(source).or_default();
-                if source.selects(object) {
+                if source.selects(&object) {
                     collection.insert(object.clone());
                 }
             }

@@ -13,6 +13,7 @@ mod outline;
 mod properties;
 mod remark;
 mod scalar;
+mod simple;
 #[cfg(test)]
 mod tests;
 mod yaml;

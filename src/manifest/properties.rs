@@ -1,11 +1,13 @@
 //! Seeded property tests of the reader.
 
 use proptest::prelude::*;
-use proptest::test_runner::{Config, RngSeed};
+use proptest::strategy::ValueTree;
+use proptest::test_runner::{Config, RngSeed, TestRunner};
 use serde_json::{Value, json};
 
+use super::chunk::Chunk;
 use super::tests::{HEAD, parsed};
-use super::to_yaml;
+use super::{simple, to_yaml, yaml};
 use crate::object::{FieldPath, same};
 
 fn json_values() -> impl Strategy<Value = Value> {
@@ -68,6 +70,52 @@ fn yaml_soup() -> impl Strategy<Value = String> {
         "\u{feff}",
     ];
     prop::collection::vec(prop::sample::select(pieces), 0..16).prop_map(|it| it.concat())
+}
+
+/// Mostly valid, so that the fast reader takes a good share, with what should stop it mixed in.
+fn nearly_simple_yaml() -> impl Strategy<Value = String> {
+    let value = prop_oneof![
+        6 => "[a-z/][a-z0-9]{0,3}|[0-9]{1,2}|1\\.[0-9]{1,2}|yes|null|--a|\\[a, ?1\\]|\\[\\]|\\{\\}",
+        2 => "[a1\"'\\[-][ -~]{0,3}[a\"'\\]]?",
+        2 => "[a0][ :#,'\"\\\\\\[\\]{}a8_-]{0,4}",
+    ];
+    let key = "[a-mo-x][a-z./-]?|[a-z]{2}|version";
+    let entry = (key, value.clone()).prop_map(|(key, value)| format!("{key}: {value}\n"));
+    let block = entry.prop_recursive(3, 8, 2, move |inner| {
+        let nested = (key, "|  |    ", "|- |-  ", inner.clone()).prop_map(|(key, indent, dash, body)| {
+            let margins = [dash.clone()].into_iter().chain(std::iter::repeat(" ".repeat(dash.len())));
+            let lines = body.lines().zip(margins).map(|(line, margin)| format!("{indent}{margin}{line}\n"));
+            format!("{key}:\n{}", lines.collect::<String>())
+        });
+        let list = (key, "|  ", value.clone(), value.clone());
+        prop_oneof![
+            3 => nested,
+            2 => list.prop_map(|(key, indent, a, b)| format!("{key}:\n{indent}- {a}\n{indent}- {b}\n")),
+            3 => (inner.clone(), inner.clone()).prop_map(|(a, b)| a + &b),
+            1 => (inner.clone(), " {0,3}(# a||a|- a|-|a:|\\.\\.\\.)\n| ", inner).prop_map(|(a, odd, b)| a + &odd + &b),
+        ]
+    });
+    ("(# a\n|\n)?", block).prop_map(|(above, block)| above + &block)
+}
+
+#[test]
+fn the_fast_reader_agrees_with_the_full_parser() {
+    let mut runner = TestRunner::deterministic();
+    let (texts, mut taken) = (nearly_simple_yaml(), 0);
+    for _ in 0..1500 {
+        let text = texts.new_tree(&mut runner).unwrap().current();
+        if let Some((value, lines_above)) = simple::parse(&text) {
+            let full = yaml::parse_fully(&text, &Chunk::whole(&text), 0);
+            let full = full.unwrap_or_else(|fault| panic!("{text}{fault:?}"));
+            assert_eq!((full.value, full.line), (value, lines_above + 1), "{text}");
+            assert!(
+                full.remarks.is_empty() && full.objection.is_none(),
+                "{text}"
+            );
+            taken += 1;
+        }
+    }
+    assert!(taken > 500, "it took only {taken}");
 }
 
 proptest! {

@@ -100,7 +100,11 @@ pub fn plain(text: &str) -> Option<Typed> {
         _ if text.starts_with(['+', '-', '.'])
             || text.starts_with(|c: char| c.is_ascii_digit()) =>
         {
-            return number(&text.replace('_', ""));
+            return if text.contains('_') {
+                number(&text.replace('_', ""))
+            } else {
+                number(text)
+            };
         }
         _ => return None,
     })

@@ -6,15 +6,16 @@ use granit_parser::{Event, Marker, Parser, ScalarStyle, StrInput};
 use serde_json::map::Entry;
 use serde_json::{Map, Value};
 
-use super::Fault;
 use super::causes::explain;
 use super::chunk::Chunk;
 use super::dialect::{self, Objections};
 use super::limits::{Anchors, MAX_DEPTH, too_deep};
 use super::remark::{self, Remark};
 use super::scalar::Scalar;
+use super::{Fault, simple};
 use crate::object::{FieldPath, Step};
 
+#[derive(Default)]
 pub struct Tree {
     pub value: Value,
     pub line: usize,
@@ -26,6 +27,17 @@ pub struct Tree {
 }
 
 pub fn parse(file: &str, chunk: &Chunk, spare_copies: usize) -> Result<Tree, Fault> {
+    match simple::parse(chunk.text(file)) {
+        Some((value, lines_above)) => Ok(Tree {
+            value,
+            line: chunk.line + lines_above,
+            ..Tree::default()
+        }),
+        None => parse_fully(file, chunk, spare_copies),
+    }
+}
+
+pub fn parse_fully(file: &str, chunk: &Chunk, spare_copies: usize) -> Result<Tree, Fault> {
     Builder {
         events: chunk.events(file),
         text: chunk.text(file),

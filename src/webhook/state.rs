@@ -102,7 +102,9 @@ impl Keeper {
 
     fn snapshot(&self, set: Arc<PolicySet>) -> Snapshot {
         let mut facts = match &self.from {
-            FactsFrom::Files(objects) => Facts::from_objects(set.fact_sources(), objects),
+            FactsFrom::Files(objects) => {
+                Facts::from_objects(set.fact_sources(), objects.iter().cloned())
+            }
             FactsFrom::Cluster(_) => Facts::default(),
         };
         for (source, watch) in &self.watches {
