@@ -2,7 +2,7 @@
 
 use super::Value;
 use super::go::Pattern;
-use super::library::{Cost, Function, PatternFunction};
+use super::library::{Cost, Function, PatternFunction, Signature};
 
 #[derive(Debug)]
 pub(super) enum Node {
@@ -70,6 +70,9 @@ pub(super) struct Item {
 #[derive(Debug)]
 pub(super) struct Call {
     pub function: &'static Function,
+    /// The one overload of several that the types leave, which the values must then fit. They
+    /// may not: `untyped + [1]` is taken for a list of ints.
+    pub guard: Option<&'static Signature>,
     pub cost: Cost,
     /// The receiver comes first.
     pub arguments: Vec<Node>,

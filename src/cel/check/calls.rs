@@ -180,8 +180,12 @@ fn plan(site: &Site, candidates: &[Overload], arguments: Vec<Node>) -> Check<Nod
     let Some(first) = candidates.first() else {
         return refuse(site.id, "found no matching overload");
     };
+    let overloaded = site.overloads.len() > 1;
+    let takes_any =
+        matches!(site.name, "size" | "matches") || !site.name.starts_with(char::is_alphabetic);
     let call = Call {
         function: first.function,
+        guard: (overloaded && candidates.len() == 1 && !takes_any).then_some(first.signature),
         // The server knows an overload's own cost only if the types leave no other.
         cost: (first.signature.cost.filter(|_| candidates.len() == 1))
             .unwrap_or(first.function.cost),

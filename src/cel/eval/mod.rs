@@ -138,6 +138,15 @@ impl<'a> Machine<'_, 'a> {
         if let [Value::Fault(error), ..] | [_, Value::Fault(error)] = arguments {
             return Err(error.clone());
         }
+        if let Some(guard) = call.guard
+            && !guard
+                .parameters
+                .iter()
+                .zip(arguments)
+                .all(|(shape, it)| shape.admits(it))
+        {
+            return Err(call.function.explain(EvalError::no_overload(), arguments));
+        }
         let result = run(arguments, self.budget)?;
         self.charge(call.cost.of_result(&result))?;
         Ok(result)

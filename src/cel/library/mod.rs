@@ -24,7 +24,7 @@ pub(super) use patterns::{PatternFunction, pattern_function};
 
 use super::error::{ErrorKind, EvalError, Outcome};
 use super::{Budget, Value};
-use signature::Signature;
+pub(super) use signature::Signature;
 
 const TABLES: [&[Function]; 14] = [
     operators::FUNCTIONS,
@@ -92,7 +92,7 @@ impl Function {
         (self.run)(arguments, budget).map_err(|error| self.explain(error, arguments))
     }
 
-    fn explain(&self, error: EvalError, arguments: &[Value]) -> EvalError {
+    pub fn explain(&self, error: EvalError, arguments: &[Value]) -> EvalError {
         // The server names the types for a function, but not for an operator.
         if !error.is_no_overload() || !self.name.starts_with(char::is_alphabetic) {
             return error;

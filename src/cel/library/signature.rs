@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::Cost;
-use crate::cel::{Opaque, Type};
+use crate::cel::{Opaque, Type, Value};
 
 pub(super) use Shape::{
     Bool, Bytes, Double, Duration, Dyn, Int, List, Map, Meta, Optional, Str, Timestamp, Uint,
@@ -33,6 +33,29 @@ pub(in crate::cel) enum Shape {
 }
 
 impl Shape {
+    /// Of a list, the server looks at the first item.
+    pub fn admits(self, value: &Value) -> bool {
+        match (self, value) {
+            (List(item), Value::List(list)) => list
+                .get(0)
+                .is_none_or(|first| first.is_ok_and(|it| item.admits(&it))),
+            (Self::Opaque(opaque), value) => opaque.name() == value.type_name(),
+            (Dyn | Self::Parameter(_), _)
+            | (Bool, Value::Bool(_))
+            | (Int, Value::Int(_))
+            | (Uint, Value::Uint(_))
+            | (Double, Value::Double(_))
+            | (Str, Value::String(_))
+            | (Bytes, Value::Bytes(_))
+            | (Timestamp, Value::Timestamp(_))
+            | (Duration, Value::Duration(_))
+            | (Map(..), Value::Map(_))
+            | (Optional(_), Value::Optional(_))
+            | (Meta(_), Value::Type(_)) => true,
+            _ => false,
+        }
+    }
+
     pub fn to_type(self, parameter: &mut impl FnMut(usize) -> Type) -> Type {
         match self {
             Dyn => Type::Dyn,
