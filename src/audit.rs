@@ -35,6 +35,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let mut report = Report::default();
     let progress = Progress::start("Auditing");
     let set = args.rules.load_for_cluster()?;
+    crate::lint::print_warnings(&set);
     if let Err(problem) = cluster::block_on(async { Ok(audit(&args, &set, &mut report).await) })? {
         report.errors.push(problem);
     }

@@ -26,6 +26,7 @@ mod pki;
 
 // I/O.
 mod source;
+
 mod cluster;
 
 mod report;

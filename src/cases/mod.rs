@@ -60,6 +60,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     for (folder, tests) in tests_by_folder(&args.paths, &mut tally.errors) {
         match load(&args.rules, &folder, &mut tally.errors) {
             Ok(set) => {
+                crate::lint::print_warnings(&set);
                 tally.coverage.expect(&set);
                 tests.iter().for_each(|test| tally.run(&set, &facts, test));
             }

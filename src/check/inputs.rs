@@ -16,7 +16,7 @@ use crate::schema::Schemas;
 use crate::source::{self, History, Source};
 use crate::vap::AdmissionPolicies;
 
-const DEFAULT_PACKS: &[&str] = &["openmcp", "aws", "kubernetes"];
+pub const DEFAULT_PACKS: &[&str] = &["openmcp", "aws", "kubernetes"];
 
 pub fn gather(args: &Args, report: &mut Report) -> Result<Work, Vec<Problem>> {
     let mut history = match &args.git_base {

@@ -34,7 +34,7 @@ pub async fn gather(args: &Args, report: &mut Report) -> Result<Work, Vec<Proble
         .unwrap_or_else(|| client.default_namespace().into());
     let reader = Reader::new(client);
 
-    let own = inputs::load(args, Vec::new(), report)?;
+    let own = args.rules.load(inputs::DEFAULT_PACKS, Vec::new())?;
     let mut rules = admission_policies(&reader, &own, report)
         .await
         .map_err(|error| failed(error.into()))?;
