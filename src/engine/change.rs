@@ -39,11 +39,17 @@ fn grows(old: &Value, new: &Value) -> bool {
         return new >= old;
     }
     let quantity = |value: &Value| match value {
-        Value::String(text) => Quantity::parse(text).ok(),
+        Value::String(text) if !has_huge_exponent(text) => Quantity::parse(text).ok(),
         Value::Number(number) => Quantity::parse(&number.to_string()).ok(),
         _ => None,
     };
     quantity(old)
         .zip(quantity(new))
         .is_some_and(|(old, new)| new >= old)
+}
+
+/// A rendered policy must refuse these, to spare the API server, so the engine does too.
+fn has_huge_exponent(text: &str) -> bool {
+    text.rsplit_once(['e', 'E'])
+        .is_some_and(|(_, exponent)| exponent.trim_start_matches(['+', '-']).len() > 3)
 }

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use crate::cel::{self, Budget, Env, Program, Type};
 use crate::object::{Step, same};
-use crate::policy::wording::{DESCENT, SHOW_VALUE};
+use crate::policy::wording::{DESCENT, SHOWN_CHARACTERS, show_value};
 
 /// The words, and the steps down to the one part that differs. Null is absent.
 pub fn describe(mut old: &Value, mut new: &Value, creating: bool) -> Option<(String, Vec<Step>)> {
@@ -77,8 +77,20 @@ fn show_difference(value: &Value, other: &Value) -> String {
 }
 
 fn show(value: &Value) -> String {
-    static SHOW: LazyLock<Option<Program>> =
-        LazyLock::new(|| Env::new().variable("v", Type::Dyn).compile(SHOW_VALUE).ok());
+    let is_plain = |text: &&str| {
+        text.len() <= SHOWN_CHARACTERS
+            && !text.contains(|c: char| c.is_control() || c == '"' || c == '\\')
+    };
+    // The usual case needs no interpreter.
+    if let Some(text) = value.as_str().filter(is_plain) {
+        return format!("\"{text}\"");
+    }
+    static SHOW: LazyLock<Option<Program>> = LazyLock::new(|| {
+        Env::new()
+            .variable("v", Type::Dyn)
+            .compile(&show_value())
+            .ok()
+    });
     let shown = SHOW.as_ref().and_then(|show| {
         show.eval(&[cel::Value::json(value)], &Budget::default())
             .ok()

@@ -9,8 +9,17 @@ pub const DELETION_GUARDED: &str =
 /// How many levels a message descends to name the one part of a value that changed.
 pub const DESCENT: usize = 6;
 
+pub const SHOWN_CHARACTERS: usize = 80;
+
 /// CEL that prints `v` on one short line.
-pub const SHOW_VALUE: &str = r#"v == null ? "unset" : [type(v) == string ? string(v) : "%s".format([v])].map(s, size(s) > 80 ? s.substring(0, 80) + "..." : s).map(s, type(v) == string ? strings.quote(s) : s)[0]"#;
+pub fn show_value() -> String {
+    let text = r#"type(v) == string ? string(v) : "%s".format([v])"#;
+    let short =
+        format!(r#"size(s) > {SHOWN_CHARACTERS} ? s.substring(0, {SHOWN_CHARACTERS}) + "..." : s"#);
+    format!(
+        r#"v == null ? "unset" : [{text}].map(s, {short}).map(s, type(v) == string ? strings.quote(s) : s)[0]"#
+    )
+}
 
 impl Rule {
     /// The message for a field that is gone.

@@ -4,7 +4,7 @@
 
 use super::syntax::{bind, quote};
 use super::variables::Variables;
-use crate::policy::wording::{DESCENT, SHOW_VALUE};
+use crate::policy::wording::{DESCENT, show_value};
 
 /// `values` are the old and the new one; two nulls print nothing.
 pub fn finding(at: &[String], message: &str, [was, now]: [&str; 2], hint: Option<&str>) -> String {
@@ -72,7 +72,10 @@ fn narrowed() -> String {
 /// Puts the values into words, less what two maps share. The path becomes null if there is no change to tell of.
 fn shown() -> String {
     let changed = "type(p[0]) == map && type(p[1]) == map && p[0] != p[1] ? dyn(p[0].transformMap(k, x, p[1][?k] != optional.of(x), x)) : p[0]";
-    let texts = format!("[[f[1], f[2]], [f[2], f[1]]].map(p, {changed}).map(v, dyn({SHOW_VALUE}))");
+    let texts = format!(
+        "[[f[1], f[2]], [f[2], f[1]]].map(p, {changed}).map(v, dyn({}))",
+        show_value()
+    );
     format!(
         "f[1] == null && f[2] == null ? f : dyn([oldObject == null || f[1] == f[2] ? dyn(null) : f[0]] + {texts} + [f[3], f[4]])"
     )

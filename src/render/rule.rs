@@ -109,9 +109,10 @@ fn broken_change(change: Change) -> String {
             "type(was) == map ? was.all(k, x, type(now) == map && k in now && now[k] == x) \
              : type(was) == list && was.all(i, x, type(now) == list && (i < size(now) && now[i] == x || x in now))"
         }
+        // An exponent of a billion would keep the API server computing.
         Change::GrowOnly => {
             "[was, now].all(v, type(v) == int || type(v) == double) ? now >= was \
-             : [was, now].all(v, (type(v) == int || type(v) == double || type(v) == string) && isQuantity(string(v))) \
+             : [was, now].all(v, (type(v) == int || type(v) == double || type(v) == string) && !string(v).matches('[eE][-+]?[0-9]{4}') && isQuantity(string(v))) \
              && quantity(string(now)).compareTo(quantity(string(was))) >= 0"
         }
     };

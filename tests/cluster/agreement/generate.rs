@@ -127,7 +127,7 @@ fn field(rng: &mut Rng) -> Value {
 }
 
 fn value(rng: &mut Rng) -> Value {
-    let values = json!([null, 0, 1, 2, 10, 1.5, true, false, "", "A", "B", "1", "1Gi", "1024Mi", "1G", "a\n\"%s\" é", "long ".repeat(30),
+    let values = json!([null, 0, 1, 2, 10, 1.5, true, false, "", "A", "B", "1", "1Gi", "1024Mi", "1G", "1e1000", "a\n\"%s\" é", "long ".repeat(30),
         [], ["A"], ["A", "B"], ["B", "A", 1], [null], {}, {"c": 1}, {"c": null}, {"c": "", "d": {"e": 0}}, {"c": 1, "d": [{"e": null}]}]);
     pick(rng, values.as_array().unwrap())
 }
