@@ -10,8 +10,8 @@ mod vap;
 mod variables;
 mod webhooks;
 
-pub use vap::{Rendered, admission_policies};
-pub use webhooks::{Webhooks, webhooks};
+pub use vap::admission_policies;
+pub use webhooks::webhooks;
 
 use crate::policy::{Action, FieldPolicy, PolicySet};
 

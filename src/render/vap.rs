@@ -12,7 +12,7 @@ use crate::policy::{Action, FieldPolicy, PolicySet, Rule};
 const API_VERSION: &str = "admissionregistration.k8s.io/v1";
 
 pub struct Rendered {
-    pub name: String,
+    
     pub policy: Value,
     pub binding: Value,
 }
@@ -65,7 +65,6 @@ fn render(policy: &FieldPolicy, action: Action, target: &Target) -> Option<Rende
             "ValidatingAdmissionPolicyBinding",
             json!({"policyName": name, "validationActions": [verb]}),
         ),
-        name,
     })
 }
 
