@@ -185,3 +185,9 @@ spec:
       new: {spec: {cloudInit: {secretPrefix: a, insecureSkipSecretsManager: true}}}
       verdict: Denied
       message: spec is immutable (.cloudInit was unset
+    - name: a pointer's zero is a change
+      old: {}
+      new: {spec: {spotMarketOptions: {}, sshKeyName: "", publicIP: false}}
+      verdict: Denied
+      field: spec.spotMarketOptions
+      message: spec is immutable (was unset, now {})

@@ -32,3 +32,10 @@ spec:
         - spec.privateDnsName.enableResourceNameDnsAAAARecord
         - spec.privateDnsName.enableResourceNameDnsARecord
       hint: roll out a new machine from a changed AWSMachineTemplate
+    # These are pointers in Go, so a zero is a choice: `spotMarketOptions: {}` asks for a spot instance.
+    - &zeroIsAValue
+      path: spec.spotMarketOptions
+      changeRule: '![self, oldSelf].all(side, side in [dyn(null), dyn({}), dyn(""), dyn(false)])'
+      message: spec is immutable
+    - {<<: *zeroIsAValue, path: spec.sshKeyName}
+    - {<<: *zeroIsAValue, path: spec.publicIP}

@@ -75,7 +75,9 @@ pub fn print(text: &str) -> anyhow::Result<ExitCode> {
 
 /// Runs the `holdfast` command with this process's arguments.
 pub fn run() -> ExitCode {
-    Cli::parse().command.run().unwrap_or_else(|error| {
+    let result = Cli::parse().command.run();
+    crate::telemetry::flush_logs();
+    result.unwrap_or_else(|error| {
         anstream::eprintln!("error: {error:#}");
         ExitCode::from(FAILED)
     })

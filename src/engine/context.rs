@@ -22,7 +22,8 @@ pub struct Context<'a> {
     /// Whether the policy applies hangs on a Namespace that is not known.
     pub unsure: bool,
     views: OnceCell<Vec<(&'a str, Arc<Value>)>>,
-    budget: Budget,
+    /// For what can deny, and for the rest: a costly warning must not use up a denial's.
+    budgets: [Budget; 2],
 }
 
 /// Why an expression gave no result.
@@ -56,7 +57,7 @@ impl<'a> Context<'a> {
             facts,
             unsure: false,
             views: OnceCell::new(),
-            budget: Budget::default(),
+            budgets: Default::default(),
         };
         if !context.selects_object() {
             return None;
@@ -81,7 +82,7 @@ impl<'a> Context<'a> {
                     let object = cel::Value::json(object);
                     let met = condition
                         .program
-                        .eval(&[object.clone(), object], &self.budget);
+                        .eval(&[object.clone(), object], &self.budgets[0]);
                     // A condition that fails must not become a way out.
                     met.ok().and_then(|met| met.as_bool()) != Some(false)
                 })
@@ -151,6 +152,7 @@ impl<'a> Context<'a> {
     /// `sides` are `oldSelf` and `self`.
     pub fn evaluate<'v>(
         &'v self,
+        entry: &Entry,
         expression: &'v Expression,
         sides: [Option<&'v Value>; 2],
     ) -> Result<cel::Value<'v>, Failure> {
@@ -175,34 +177,55 @@ impl<'a> Context<'a> {
         ];
         expression
             .program
-            .eval(&variables, &self.budget)
+            .eval(
+                &variables,
+                &self.budgets[usize::from(entry.action != Action::Deny)],
+            )
             .map_err(|error| match self.unknown_fact(expression) {
                 Some(source) => Failure::UnknownFact(source.kind.kind.clone()),
                 // An error may quote any value that the expression read.
-                None if self
-                    .set
-                    .has_secrets(&self.request.kind.group, &self.request.resource) =>
-                {
+                None if self.may_read_secrets(expression) => {
                     Failure::Error(error.redacted().into())
                 }
                 None => Failure::Error(wording::one_line(&error.to_string())),
             })
     }
 
-    fn unknown_fact(&self, expression: &Expression) -> Option<&FactSource> {
-        let read = self.policy.facts.iter().filter(|(name, _)| {
+    fn sources(&self, expression: &Expression) -> impl Iterator<Item = &FactSource> {
+        let is_read = |name: &String| {
             expression
                 .facts
                 .iter()
-                .any(|it| it.is_empty() || it == *name)
-        });
-        read.map(|(_, fact)| &fact.source)
+                .any(|it| it.is_empty() || it == name)
+        };
+        self.policy
+            .facts
+            .iter()
+            .filter(move |(name, _)| is_read(name))
+            .map(|(_, fact)| &fact.source)
+    }
+
+    fn unknown_fact(&self, expression: &Expression) -> Option<&FactSource> {
+        self.sources(expression)
             .find(|source| self.facts.get(source).is_none())
     }
 
-    pub fn text(&self, expression: &Expression, sides: [Option<&Value>; 2]) -> Option<String> {
+    fn may_read_secrets(&self, expression: &Expression) -> bool {
+        self.set
+            .has_secrets(&self.request.kind.group, &self.request.resource)
+            || self
+                .sources(expression)
+                .any(|it| self.set.has_secrets(&it.kind.group, &it.resource))
+    }
+
+    pub fn text(
+        &self,
+        entry: &Entry,
+        expression: &Expression,
+        sides: [Option<&Value>; 2],
+    ) -> Option<String> {
         let text = self
-            .evaluate(expression, sides)
+            .evaluate(entry, expression, sides)
             .ok()?
             .as_str()?
             .replace(['\n', '\r'], " ");
@@ -212,7 +235,7 @@ impl<'a> Context<'a> {
     /// As with the condition, a `when` that fails switches nothing off.
     pub fn is_on(&self, entry: &Entry) -> bool {
         entry.when.as_ref().is_none_or(|when| {
-            self.evaluate(when, [None; 2])
+            self.evaluate(entry, when, [None; 2])
                 .ok()
                 .and_then(|on| on.as_bool())
                 != Some(false)

@@ -35,11 +35,12 @@ pub fn fill(
         Operation::Update => {
             present(default.field.get(request.old_object.as_ref()?), entry.unset)?.clone()
         }
-        _ => match context.evaluate(&default.value, [None; 2]) {
+        _ => match context.evaluate(entry, &default.value, [None; 2]) {
             Ok(value) => {
                 let value = value.to_json().filter(|value| !value.is_null());
                 let warning = default.warning.as_ref().filter(|_| value.is_none());
-                if let Some(warning) = warning.and_then(|warning| context.text(warning, [None; 2]))
+                if let Some(warning) =
+                    warning.and_then(|warning| context.text(entry, warning, [None; 2]))
                 {
                     context.record(
                         Action::Warn,

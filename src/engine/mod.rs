@@ -1,5 +1,6 @@
 //! From a request to a decision. It reads only its arguments, so that `check` and the webhook agree.
 
+mod assumed_defaults;
 mod change;
 mod context;
 mod defaults;

@@ -21,6 +21,19 @@ fn is_unset(value: &Value, unset: Unset) -> bool {
     }
 }
 
+/// Whether the value is its own normal form, as most are, and needs no copy.
+pub fn is_normal(value: &Value, unset: Unset, mask: &Mask) -> bool {
+    let inner = |value| is_normal(value, unset, mask);
+    matches!(mask, Mask::Nothing)
+        && match value {
+            Value::Array(items) => items.iter().all(inner),
+            Value::Object(fields) => fields
+                .values()
+                .all(|field| !is_unset(field, unset) && inner(field)),
+            other => !other.is_f64(),
+        }
+}
+
 /// A copy without the fields that count as absent, in which `1.0` is `1`.
 pub fn normal(value: &Value, unset: Unset) -> Value {
     match value {

@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use super::assumed_defaults::with_defaults_stored;
 use super::{Context, Share, judge_plain_policies, mutate, rules, validate};
 use crate::facts::Facts;
 use crate::object::{Decision, Gvk, Object, Request};
@@ -23,7 +24,20 @@ pub fn describe(set: &PolicySet, object: &Value) -> (String, String) {
 }
 
 /// Unlike the server, it goes on after validation has refused, so that one run shows every violation.
-pub fn admit(set: &PolicySet, facts: &Facts, mut request: Request) -> Decision {
+pub fn admit(set: &PolicySet, facts: &Facts, request: Request) -> Decision {
+    let alternative = with_defaults_stored(set, facts, &request);
+    let mut decision = run_chain(set, facts, request);
+    // Only the cluster knows whether the object is older than the default, so the doubt is a warning.
+    if let Some(alternative) = alternative.filter(|_| decision.allowed()) {
+        for mut violation in run_chain(set, facts, alternative).violations {
+            violation.message += " if the earlier version got its default";
+            decision.warnings.push(violation);
+        }
+    }
+    decision
+}
+
+fn run_chain(set: &PolicySet, facts: &Facts, mut request: Request) -> Decision {
     let (schemas, given) = (set.schemas(), request.object.clone());
     let mut decision = Decision::default();
     schemas.prepare(&mut request, &mut decision);

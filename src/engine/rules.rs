@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use serde_json::Value;
 
 use super::context::{Context, Failure};
-use super::normal::{normal, present, without};
+use super::normal::{is_normal, normal, present, without};
 use super::sites::{self, Item, Site};
 use super::{change, values};
 use crate::object::{Decision, FieldPath, Object, Step, Violation, same};
@@ -63,11 +63,10 @@ pub fn judge_deletion(context: &Context<'_>, action: Action, decision: &mut Deci
 
 /// The value as the rule compares and shows it. Null is absent.
 fn compared<'a>(rule: &Rule, value: Option<&'a Value>) -> Cow<'a, Value> {
-    match (value, &rule.check) {
-        (Some(value), Check::Change { except, .. }) => {
-            Cow::Owned(without(normal(value, rule.entry.unset), except))
+    match value {
+        Some(value) if rule.normalises() && !is_normal(value, rule.entry.unset, &rule.except) => {
+            Cow::Owned(without(normal(value, rule.entry.unset), &rule.except))
         }
-        (Some(value), _) if rule.normalises() => Cow::Owned(normal(value, rule.entry.unset)),
         _ => Cow::Borrowed(value.unwrap_or(&Value::Null)),
     }
 }
@@ -82,13 +81,13 @@ fn difference<'a>(rule: &Rule, site: Site<'a>) -> Option<(Cow<'a, Value>, Cow<'a
 fn is_kept(context: &Context<'_>, rule: &Rule, site: Site<'_>) -> Result<bool, Failure> {
     let update = || site.paired.then(|| difference(rule, site)).flatten();
     let holds = |expression: &Expression| {
-        let result = context.evaluate(expression, [site.old, site.new])?;
+        let result = context.evaluate(&rule.entry, expression, [site.old, site.new])?;
         result
             .as_bool()
             .ok_or_else(|| Failure::Error("it gave no boolean".into()))
     };
     Ok(match &rule.check {
-        Check::Change { change, .. } => {
+        Check::Change(change) => {
             update().is_none_or(|(old, new)| change::permits(*change, &old, &new))
         }
         Check::Transitions(_) => {
@@ -148,7 +147,7 @@ fn violation(
     let computed = entry
         .message_expression
         .as_ref()
-        .and_then(|it| context.text(it, [site.old, site.new]));
+        .and_then(|it| context.text(entry, it, [site.old, site.new]));
     let written = || {
         if new.is_null() {
             rule.removal_message()

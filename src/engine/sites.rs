@@ -138,15 +138,16 @@ impl<'a, 'p> EarlierItems<'a, 'p> {
         let Segment::KeyedItems(key) = self.segment else {
             return self.items.get(index);
         };
-        let key_of = |item: &'a Value| item.get(key).filter(|key| !key.is_null());
+        // Items that lack the key, such as a Service's one unnamed port, pair with each other.
+        let key_of = |item: &'a Value| &item[key];
         // Reversed, so that the first of two items with one key is the one that stays.
         let index = || {
             self.items
                 .iter()
                 .rev()
-                .filter_map(|item| Some((key_of(item)?, item)))
+                .map(|item| (key_of(item), item))
                 .collect()
         };
-        self.by_key.get_or_init(index).get(key_of(item)?).copied()
+        self.by_key.get_or_init(index).get(key_of(item)).copied()
     }
 }

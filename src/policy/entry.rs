@@ -140,15 +140,16 @@ impl Compiler<'_> {
             entry: entry.clone(),
             path,
             check,
+            except: Mask::Nothing,
             hides_values: false,
         };
         let here = |check: Check| at(entry.path.clone(), check);
         let mut rules = Vec::new();
         if let Some(change) = field.change {
-            rules.push(here(Check::Change {
-                change,
+            rules.push(Rule {
                 except: self.mask(&entry.path)?,
-            }));
+                ..here(Check::Change(change))
+            });
         }
         if let Some(transitions) = &field.transitions {
             rules.push(here(Check::Transitions(successors(transitions)?)));
@@ -183,6 +184,7 @@ impl Compiler<'_> {
             Some(Type::Bool),
         )?;
         rules.extend(change_rule.map(|rule| here(Check::ChangeHolds(rule))));
+        rules.iter_mut().try_for_each(ignore_bookkeeping)?;
         Ok(rules)
     }
 
@@ -231,6 +233,33 @@ impl Compiler<'_> {
             warning,
         }))
     }
+}
+
+/// A rule on the whole object, or on all of `metadata`, would otherwise find a change in every write.
+fn ignore_bookkeeping(rule: &mut Rule) -> Result<(), Fault> {
+    const EVERY_WRITE: [&str; 3] = ["managedFields", "resourceVersion", "generation"];
+    const DELETION: [&str; 3] = [
+        "finalizers",
+        "deletionTimestamp",
+        "deletionGracePeriodSeconds",
+    ];
+    let keys = match rule.check {
+        Check::Change(_) | Check::ChangeHolds(_) => EVERY_WRITE.to_vec(),
+        // An old object that breaks the rule must still be able to go.
+        Check::Holds { .. } => [EVERY_WRITE, DELETION].concat(),
+        _ => Vec::new(),
+    };
+    for key in keys {
+        if let Some(inside @ [_, ..]) = Pattern::of_names(&["metadata", key])
+            .0
+            .strip_prefix(&rule.path.0[..])
+        {
+            rule.except
+                .add(inside)
+                .map_err(|cause| ("except", cause.to_owned()))?;
+        }
+    }
+    Ok(())
 }
 
 fn successors(

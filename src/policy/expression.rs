@@ -61,11 +61,10 @@ impl Expression {
         })
     }
 
-    /// As in a CRD, a rule about an earlier value is skipped without one, unless its author tests for null.
+    /// As in a CRD, a bare comparison with an earlier value is skipped without one. A rule that has any
+    /// means to do without it runs, and denies if it fails.
     pub fn needs(&self, earlier: &str) -> bool {
-        let mut words = self
-            .source
-            .split(|c: char| !c.is_alphanumeric() && c != '_');
-        self.program.uses(earlier) && !words.any(|word| word == "null")
+        const MEANS: [&str; 6] = ["null", "?", "&&", "||", "has(", "type("];
+        self.program.uses(earlier) && !MEANS.iter().any(|means| self.source.contains(means))
     }
 }

@@ -7,9 +7,10 @@ use super::entry::{self, Fault, parse_path};
 use super::format::{Exempt, FactSpec, Match, PolicyFile};
 use super::{Action, Check, DefaultRule, Entry, Expression, Options, Rule, Subject};
 use crate::cel::Type;
+use crate::cel::go::names;
 use crate::facts::{FactSource, View};
 use crate::manifest::Document;
-use crate::object::{BUILT_IN_GROUPS, FieldPath, Gvk, Operation, Pattern, Problem, User};
+use crate::object::{BUILT_IN_GROUPS, FieldPath, Gvk, Operation, Pattern, Problem, Selector, User};
 
 /// Leaves room for what a rendered policy adds to the name.
 const MAX_NAME: usize = 200;
@@ -190,12 +191,31 @@ fn target_faults(target: &Match) -> impl Iterator<Item = Fault> {
                 .any(|it| it.is_empty() || not_one(it))
                 .then(|| "must list versions such as v1; leave it out for all".into()),
         ),
-        ("namespaceSelector", target.namespace_selector.fault()),
-        ("objectSelector", target.object_selector.fault()),
+        (
+            "namespaceSelector",
+            selector_fault(&target.namespace_selector),
+        ),
+        ("objectSelector", selector_fault(&target.object_selector)),
     ];
     faults
         .into_iter()
         .filter_map(|(key, cause)| Some((key, cause?)))
+}
+
+fn selector_fault(selector: &Selector) -> Option<String> {
+    let (labels, tests) = (&selector.match_labels, &selector.match_expressions);
+    let keys = labels
+        .keys()
+        .chain(tests.iter().map(|it| &it.key))
+        .map(|key| (key, names::qualified_name(key)));
+    let values = labels
+        .values()
+        .chain(tests.iter().flat_map(|it| &it.values))
+        .map(|value| (value, names::label_value(value)));
+    let malformed = keys
+        .chain(values)
+        .find_map(|(text, causes)| Some(format!("{text:?}: {}", causes.first()?)));
+    malformed.or_else(|| selector.fault())
 }
 
 fn compile_fact(spec: &FactSpec, namespace: Option<&String>) -> Result<Fact, Fault> {
@@ -204,7 +224,7 @@ fn compile_fact(spec: &FactSpec, namespace: Option<&String>) -> Result<Fact, Fau
             .map(|text| parse_path(key, text))
             .transpose()
     };
-    if let Some(cause) = spec.selector.fault() {
+    if let Some(cause) = selector_fault(&spec.selector) {
         return Err(("selector", cause));
     }
     let view = match (

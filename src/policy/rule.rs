@@ -24,15 +24,14 @@ pub struct Rule {
     /// The value that `check` looks at: the entry's field, or its parent.
     pub path: Pattern,
     pub check: Check,
+    /// What does not count as a change.
+    pub except: Mask,
     /// The value is, holds or lies within a secret of any policy.
     pub hides_values: bool,
 }
 
 pub enum Check {
-    Change {
-        change: Change,
-        except: Mask,
-    },
+    Change(Change),
     Transitions(BTreeMap<String, Vec<String>>),
     Required,
     /// `required: WithParent`, checked on the parent.
@@ -80,7 +79,7 @@ impl Rule {
         match &self.check {
             Check::Required | Check::HasChild(_) => true,
             Check::Holds { runs, .. } => runs.on_create,
-            Check::Change { .. } | Check::Transitions(_) | Check::ChangeHolds(_) => false,
+            Check::Change(_) | Check::Transitions(_) | Check::ChangeHolds(_) => false,
         }
     }
 
@@ -92,7 +91,8 @@ impl Rule {
     /// Whether nulls and zeros inside the value are dropped before old and new are compared.
     pub fn normalises(&self) -> bool {
         self.entry.unset == Unset::Zero
-            || matches!(self.check, Check::Change { .. } | Check::ChangeHolds(_))
+            || !matches!(self.except, Mask::Nothing)
+            || matches!(self.check, Check::Change(_) | Check::ChangeHolds(_))
     }
 }
 

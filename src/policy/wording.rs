@@ -25,15 +25,8 @@ impl Rule {
     /// The message for a field that is gone.
     pub fn removal_message(&self) -> String {
         match (&self.entry.message, &self.check) {
-            (Some(_), _)
-            | (
-                _,
-                Check::Change {
-                    change: Change::Never,
-                    ..
-                },
-            ) => self.message(None),
-            (_, Check::Change { .. } | Check::Transitions(_)) => {
+            (Some(_), _) | (_, Check::Change(Change::Never)) => self.message(None),
+            (_, Check::Change(_) | Check::Transitions(_)) => {
                 format!(
                     "{} may not be removed once set",
                     self.entry.path.last_name()
@@ -50,15 +43,9 @@ impl Rule {
         }
         let name = self.entry.path.last_name();
         match &self.check {
-            Check::Change {
-                change: Change::AppendOnly,
-                ..
-            } => format!("{name} must keep every earlier item"),
-            Check::Change {
-                change: Change::GrowOnly,
-                ..
-            } => format!("{name} may only grow"),
-            Check::Change { .. } => format!("{name} is immutable"),
+            Check::Change(Change::AppendOnly) => format!("{name} must keep every earlier item"),
+            Check::Change(Change::GrowOnly) => format!("{name} may only grow"),
+            Check::Change(_) => format!("{name} is immutable"),
             Check::Transitions(_) if self.hides_values => format!("{name} may not change this way"),
             Check::Transitions(_) => match successors.filter(|next| !next.is_empty()) {
                 Some(next) => format!("{name} may only change to {}", next.join(" or ")),

@@ -7,7 +7,7 @@ use super::normal::normal_forms;
 use super::sites::{Site, path_below, visit};
 use super::syntax::{bind, bind_sides, embed, get, quote, strings};
 use super::variables::Variables;
-use crate::policy::{Change, Check, Mask, Rule, Unset};
+use crate::policy::{Change, Check, Rule, Unset};
 
 /// The result is nested one level deeper than the rule's path has lists.
 pub fn findings(rule: &Rule, variables: &mut Variables) -> String {
@@ -31,17 +31,13 @@ fn at_site(rule: &Rule, site: Site) -> String {
         );
     }
     body = if rule.normalises() {
-        let mask = match &rule.check {
-            Check::Change { except, .. } => except,
-            _ => &Mask::Nothing,
-        };
-        let forms = normal_forms("[oldSelf, self]", rule.entry.unset, mask);
+        let forms = normal_forms("[oldSelf, self]", rule.entry.unset, &rule.except);
         bind_sides(["was", "now"], &forms, &body)
     } else {
         bind("was", "oldSelf", &bind("now", "self", &body))
     };
     let idle = match rule.check {
-        Check::Change { .. } | Check::Transitions(_) | Check::ChangeHolds(_) => {
+        Check::Change(_) | Check::Transitions(_) | Check::ChangeHolds(_) => {
             format!("!({paired}) || oldSelf == self ? [] :")
         }
         _ if skips_unchanged(rule) => format!("{paired} && oldSelf == self ? [] :"),
@@ -52,7 +48,7 @@ fn at_site(rule: &Rule, site: Site) -> String {
 
 fn broken(rule: &Rule, paired: &str) -> String {
     match &rule.check {
-        Check::Change { change, .. } => broken_change(*change),
+        Check::Change(change) => broken_change(*change),
         Check::Transitions(transitions) => {
             let arms = transitions.iter().map(|(from, to)| {
                 format!(

@@ -96,10 +96,7 @@ fn descend(
 fn items(segment: &Segment) -> String {
     let (partners, of_map) = match segment {
         Segment::KeyedItems(key) => {
-            let same_key = format!(
-                "olds.filter(old, key != null && {} == key)",
-                get("old", [key.as_str()])
-            );
+            let same_key = format!("olds.filter(old,  {} == key)", get("old", [key.as_str()]));
             (bind("key", &get("x", [key.as_str()]), &same_key), "[]")
         }
         _ => (

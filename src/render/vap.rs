@@ -12,7 +12,6 @@ use crate::policy::{Action, FieldPolicy, PolicySet, Rule};
 const API_VERSION: &str = "admissionregistration.k8s.io/v1";
 
 pub struct Rendered {
-    
     pub policy: Value,
     pub binding: Value,
 }
@@ -109,7 +108,7 @@ fn validation(policy: &FieldPolicy, rules: &[&Rule], guards_deletion: bool) -> (
     let padded = lists
         .iter()
         .map(|(list, own)| (*own..depth).fold(list.clone(), |list, _| format!("dyn([{list}])")));
-    let all = format!("({})", padded.collect::<Vec<_>>().join(" + "));
+    let all = sum(&padded.collect::<Vec<_>>());
     let validation = json!({
         "expression": passes.join(" &&\n"),
         "messageExpression": message::joined(all, depth, &mut variables),
@@ -117,6 +116,18 @@ fn validation(policy: &FieldPolicy, rules: &[&Rule], guards_deletion: bool) -> (
         "reason": "Invalid",
     });
     (variables.into_list(), validation)
+}
+
+/// Balanced, because the server's parser limits depth.
+fn sum(lists: &[String]) -> String {
+    match lists {
+        [] => "[]".into(),
+        [only] => only.clone(),
+        _ => {
+            let (left, right) = lists.split_at(lists.len() / 2);
+            format!("({} + {})", sum(left), sum(right))
+        }
+    }
 }
 
 fn unreleased_deletion() -> String {

@@ -8,7 +8,7 @@ use super::syntax::{get, quote, strings};
 use super::{Enforce, Target, enforced, scope};
 use crate::engine::Share;
 use crate::object::{BUILT_IN_GROUPS, Operation, Selector};
-use crate::policy::{FieldPolicy, PolicySet, Unset};
+use crate::policy::{Action, FieldPolicy, PolicySet, Rule, Unset};
 
 const TIMEOUT_SECONDS: u32 = 10;
 
@@ -44,11 +44,13 @@ pub fn webhooks(
             scope::resource_rules(policy, &operations, policy.judges_status),
         )
     });
-    let mut validating: Vec<_> = group(judging, target)
-        .iter()
-        .enumerate()
-        .map(|(n, it)| it.webhook("validate", n, client_config(share.path())))
-        .collect();
+    let mut validating: Vec<_> = group(judging, target, &|policy| {
+        share == Share::BesideVaps && is_dispensable(policy)
+    })
+    .iter()
+    .enumerate()
+    .map(|(n, it)| it.webhook("validate", n, client_config(share.path())))
+    .collect();
     if share == Share::Everything {
         validating.extend(for_plain_policies(set, target, client_config(share.path())));
     }
@@ -65,7 +67,7 @@ pub fn webhooks(
                 ),
             )
         });
-    let mutating = group(defaulting, target)
+    let mutating = group(defaulting, target, &|_| false)
         .into_iter()
         .enumerate()
         .map(|(n, calls)| {
@@ -82,10 +84,18 @@ pub fn webhooks(
     }
 }
 
+/// The cluster may need to write built-in kinds, such as Nodes, before the webhook can run again. Where
+/// a rendered policy holds every denial, such a write need not wait for it.
+fn is_dispensable(policy: &FieldPolicy) -> bool {
+    let needs_webhook = |rule: &Rule| rule.entry.action == Action::Deny && rule.reads_facts();
+    policy.is_built_in() && !policy.rules.iter().any(needs_webhook)
+}
+
 /// The requests that one webhook takes.
 #[derive(Default)]
 struct Calls<'a> {
     selectors: (Selector, Selector),
+    is_optional: bool,
     policies: Vec<&'a FieldPolicy>,
     rules: Vec<Value>,
 }
@@ -94,6 +104,7 @@ struct Calls<'a> {
 fn group<'a>(
     needs: impl Iterator<Item = (&'a FieldPolicy, Vec<Value>)>,
     target: &Target,
+    is_optional: &dyn Fn(&FieldPolicy) -> bool,
 ) -> Vec<Calls<'a>> {
     let mut by_resource: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for (policy, rules) in needs.filter(|(_, rules)| !rules.is_empty()) {
@@ -102,7 +113,7 @@ fn group<'a>(
             .or_default()
             .push((policy, rules));
     }
-    let mut by_selectors: BTreeMap<(Selector, Selector), Calls<'_>> = BTreeMap::new();
+    let mut by_selectors: BTreeMap<_, Calls<'_>> = BTreeMap::new();
     for needs in by_resource.into_values() {
         let (policies, rules): (Vec<&FieldPolicy>, Vec<_>) = needs.into_iter().unzip();
         let shared = |of: fn(&FieldPolicy) -> &Selector| {
@@ -119,10 +130,12 @@ fn group<'a>(
             target,
         );
         let selectors = (namespaces, shared(|policy| &policy.target.object_selector));
+        let is_optional = policies.iter().all(|policy| is_optional(policy));
         let calls = by_selectors
-            .entry(selectors.clone())
+            .entry((is_optional, selectors.clone()))
             .or_insert_with(|| Calls {
                 selectors,
+                is_optional,
                 ..Calls::default()
             });
         let mut rules = rules.concat();
@@ -145,7 +158,7 @@ impl Calls<'_> {
             "name": format!("{job}{number}.holdfast.dev"),
             "admissionReviewVersions": ["v1"],
             "clientConfig": client_config,
-            "failurePolicy": "Fail",
+            "failurePolicy": if self.is_optional { "Ignore" } else { "Fail" },
             "matchPolicy": "Exact",
             "namespaceSelector": self.selectors.0,
             "objectSelector": self.selectors.1,

@@ -2,11 +2,13 @@
 
 mod metrics;
 mod ops;
+mod sink;
 
 use std::io;
 
 pub use metrics::Metrics;
 pub use ops::serve_ops;
+pub use sink::flush_logs;
 use tokio::signal::unix::{SignalKind, signal};
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
@@ -26,7 +28,7 @@ pub fn init_logs() {
         .log_internal_errors(false);
     // Fails only if logs are set up already.
     let _ = tracing_subscriber::registry()
-        .with(lines.with_writer(io::stderr))
+        .with(lines.with_writer(|| sink::Sink))
         .with(filter)
         .try_init();
 }

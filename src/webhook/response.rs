@@ -81,11 +81,13 @@ pub fn encode(review: &Review, decision: &Decision) -> serde_json::Result<Vec<u8
         patch_type: patch.is_some().then_some("JSONPatch"),
         patch: patch.map(|patch| STANDARD.encode(patch)),
     };
-    serde_json::to_vec(&Envelope {
+    let envelope = Envelope {
         api_version: API_VERSION,
         kind: "AdmissionReview",
         response,
-    })
+    };
+    let mut body = Vec::with_capacity(1024);
+    serde_json::to_writer(&mut body, &envelope).map(|()| body)
 }
 
 fn status<'a>(review: &'a Review, decision: &Decision) -> Status<'a> {

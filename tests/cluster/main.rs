@@ -18,5 +18,6 @@ mod manager;
 mod manifests;
 mod modes;
 mod neighbours;
+mod outage;
 mod schemas;
 mod serve;

@@ -50,3 +50,16 @@ spec:
   match: {kind: ConfigMap, resource: configmaps}
   fields:
     - {path: data, change: Never}
+---
+apiVersion: holdfast.dev/v1alpha1
+kind: FieldPolicy
+metadata: {name: wholes}
+spec:
+  match: {group: example.com, kind: Whole, resource: wholes}
+  facts:
+    keys: {apiVersion: v1, kind: Secret}
+  fields:
+    - {path: ., rule: self.spec.min <= self.spec.max, message: min may not pass max}
+    - {path: spec.count, rule: "self <= 10 && self >= oldObject.?spec.?count.orValue(0)", message: count is off}
+    - {path: spec.tier, default: "'gold'", change: SetOnce}
+    - {path: spec.gateway, rule: "facts.keys.all(key, ip(key.data.address).family() == 4)", message: no gateway}

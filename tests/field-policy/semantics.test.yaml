@@ -85,6 +85,11 @@ spec:
       old: {spec: {disks: [{name: a, size: 2}, {name: a, size: 1}]}}
       new: {spec: {disks: [{name: b}, {name: a, size: 2}, {name: a, size: 1}]}}
       verdict: Allowed
+    - name: items without the key pair with each other
+      old: {spec: {disks: [{size: 2}]}}
+      new: {spec: {disks: [{size: 1}]}}
+      verdict: Denied
+      message: size may only grow
     - name: states may be numbers
       old: {spec: {step: 1}}
       new: {spec: {step: 2}}
@@ -234,3 +239,31 @@ spec:
       old: {metadata: {namespace: kube-system}}
       new: {metadata: {namespace: kube-system}, data: {a: b}}
       verdict: Unmatched
+---
+apiVersion: holdfast.dev/v1alpha1
+kind: PolicyTest
+metadata: {name: wholes}
+spec:
+  base: {apiVersion: example.com/v1, kind: Whole, metadata: {name: a}, spec: {min: 1, max: 2}}
+  cases:
+    - {name: a rule on the whole object, old: {}, new: {spec: {min: 3}}, verdict: Denied, message: min may not pass max}
+    - name: an object that breaks it can lose its finalizer
+      old: {metadata: {finalizers: [example.com/a], resourceVersion: "1"}, spec: {min: 3}}
+      new: {metadata: {resourceVersion: "2"}, spec: {min: 3}}
+      verdict: Allowed
+    - {name: a rule that can do without an old object judges a create, new: {spec: {count: 99}}, verdict: Denied, message: count is off}
+    - name: an earlier manifest may have got the default
+      old: {}
+      new: {spec: {tier: silver}}
+      verdict: Allowed
+      warnings: ['tier is immutable if the earlier version got its default (was "gold", now "silver")']
+    - name: a stored object shows whether it did
+      old: {metadata: {uid: "1"}}
+      new: {spec: {tier: silver}}
+      verdict: Allowed
+      warnings: []
+    - name: an error doesn't quote a Secret among the facts
+      new: {spec: {gateway: true}}
+      facts: [{apiVersion: v1, kind: Secret, metadata: {name: a}, data: {address: aHVudGVy}}]
+      verdict: Denied
+      message: the cause is withheld

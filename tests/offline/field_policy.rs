@@ -76,6 +76,11 @@ fn a_bad_policy_is_refused_with_its_file_line_and_cause() {
             "example.com/v1,",
             "bad.yaml:5: spec.match.group: must be one API group",
         ),
+        (
+            "databases}\n  exempt",
+            "databases, objectSelector: {matchLabels: {'a b': c}}}\n  exempt",
+            "spec.match.objectSelector: \"a b\"",
+        ),
         ("v1alpha1", "v9", "unknown variant `holdfast.dev/v9`"),
         (
             "kind: FieldPolicy",
@@ -119,6 +124,28 @@ fn what_is_not_known_is_never_taken_for_a_pass() {
     sandbox
         .check(&["--namespace=prod", "--old=old.yaml", "old.yaml"])
         .exits(0);
+}
+
+#[test]
+fn a_costly_warning_denies_nothing() {
+    let sandbox = Sandbox::new();
+    let costly = "    - {path: 'spec.list[*]', action: Warn, rule: 'object.spec.list.filter(x, x == self).size() == 1'}";
+    sandbox.write(
+        "policy.yaml",
+        format!("{DATABASES}{costly}\n    - {{path: spec.engine, rule: self != ''}}\n"),
+    );
+    sandbox.write(
+        "new.yaml",
+        format!(
+            "{}  list: {:?}\n",
+            database("a", "pg"),
+            (0..2500).collect::<Vec<_>>()
+        ),
+    );
+    sandbox
+        .check(&["new.yaml"])
+        .exits(0)
+        .says("running out of cost budget");
 }
 
 #[test]

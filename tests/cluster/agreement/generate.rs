@@ -3,7 +3,8 @@
 use fastrand::Rng;
 use serde_json::{Value, json};
 
-const SINGLE_PATHS: [&str; 7] = [
+const SINGLE_PATHS: [&str; 8] = [
+    "metadata",
     "spec",
     "spec.a",
     "spec.b",

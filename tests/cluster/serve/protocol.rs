@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use super::connection::trusting;
 use super::harness::{Site, freezing, policy, review, thing, update};
-use crate::support::{repository, run, tool};
+use crate::support::{repository, run, tool, wait_until};
 
 const POLICIES: [&str; 3] = ["--offline", "--packs=none", "--policies=policies"];
 
@@ -210,6 +210,21 @@ fn each_denial_and_exemption_is_one_log_line_and_no_secret_is_in_any_output() {
         ["denied", "ann", "secrets: data.key, secrets: metadata"]
     ]);
     assert_eq!(json!(verdicts), expected);
+}
+
+#[test]
+fn a_flood_of_denials_loses_no_log_line() {
+    let site = Site::new();
+    site.write("policies/a.json", &freezing("a"));
+    let serve = site.serve(&POLICIES);
+    let (mut connection, body) = (
+        serve.connect(),
+        update(json!({}), json!({"a": 1})).to_string(),
+    );
+    (0..1000).for_each(|_| drop(connection.post("/validate", &body).unwrap()));
+    wait_until("every denial is logged", || {
+        serve.process.log().matches(r#""denied""#).count() == 1000
+    });
 }
 
 #[test]
