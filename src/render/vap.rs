@@ -93,6 +93,7 @@ fn validation(policy: &FieldPolicy, rules: &[&Rule], guards_deletion: bool) -> (
     if guards_deletion {
         lists.push((variables.define("deletion", unreleased_deletion()), 0));
     }
+    // On one line: if it fails, the server quotes it, and drops a warning that has a line break.
     let mut passes: Vec<_> = lists
         .iter()
         .map(|(list, _)| format!("size({list}) == 0"))
@@ -101,7 +102,7 @@ fn validation(policy: &FieldPolicy, rules: &[&Rule], guards_deletion: bool) -> (
         passes = vec![format!(
             "!{} || {}",
             variables.define("applies", applies),
-            passes.join(" &&\n")
+            passes.join(" && ")
         )];
     }
     let depth = lists.iter().map(|(_, depth)| *depth).max().unwrap_or(0);
@@ -110,7 +111,7 @@ fn validation(policy: &FieldPolicy, rules: &[&Rule], guards_deletion: bool) -> (
         .map(|(list, own)| (*own..depth).fold(list.clone(), |list, _| format!("dyn([{list}])")));
     let all = sum(&padded.collect::<Vec<_>>());
     let validation = json!({
-        "expression": passes.join(" &&\n"),
+        "expression": passes.join(" && "),
         "messageExpression": message::joined(all, depth, &mut variables),
         "message": format!("the write breaks FieldPolicy {}; `holdfast check` lists how", policy.name),
         "reason": "Invalid",
