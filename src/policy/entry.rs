@@ -244,7 +244,7 @@ fn ignore_bookkeeping(rule: &mut Rule) -> Result<(), Fault> {
         "deletionGracePeriodSeconds",
     ];
     let keys = match rule.check {
-        Check::Change(_) | Check::ChangeHolds(_) => EVERY_WRITE.to_vec(),
+        Check::Change(_) | Check::ChangeHolds(_) | Check::Transitions(_) => EVERY_WRITE.to_vec(),
         // An old object that breaks the rule must still be able to go.
         Check::Holds { .. } => [EVERY_WRITE, DELETION].concat(),
         _ => Vec::new(),
