@@ -6,16 +6,21 @@ import json
 import ssl
 import subprocess
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from statistics import median
 from urllib.parse import urlsplit
 
 import compare
 from compare import Costs
 
 ROOT = compare.HERE.parent
-WRITES = 400
+EDITS: dict[str, Callable[[str], object]] = {
+    "label_ms": lambda text: {"metadata": {"labels": {"at": text}}},
+    "spec_ms": lambda text: {"spec": {"purposes": [text]}},
+}
+WRITES = 300
 ROUNDS = 3
 CLUSTERS = "/apis/clusters.openmcp.cloud/v1alpha1/namespaces/default/clusters"
 
@@ -58,15 +63,14 @@ class Client:
             compare.require(time.monotonic() < deadline, "the API server did not settle")
             time.sleep(0.1)
 
-    def time_writes(self) -> Costs:
+    def time_writes(self, edit: Callable[[str], object]) -> float:
         millis = []
         for _ in range(WRITES):
             start = time.perf_counter()
-            status = self.edit({"metadata": {"labels": {"at": str(time.time_ns())}}})
+            status = self.edit(edit(str(time.time_ns())))
             millis.append((time.perf_counter() - start) * 1000)
             compare.require(status == 200, f"a write failed with {status}")
-        millis.sort()
-        return {"p50_ms": millis[WRITES // 2], "p99_ms": millis[WRITES * 99 // 100]}
+        return median(millis)
 
 
 def under(holdfast: str, enforce: str, kubeconfig: Path, client: Client) -> Costs:
@@ -79,13 +83,17 @@ def under(holdfast: str, enforce: str, kubeconfig: Path, client: Client) -> Cost
             lines = stack.enter_context(stopping(dev)).stdout or ()
             compare.require(any("ready" in line for line in lines), "holdfast dev did not start")
         client.await_guarded(enforce != "none")
-        return client.time_writes()
+        return {name: client.time_writes(edit) for name, edit in EDITS.items()}
 
 
 def measure(holdfast: str, work: Path) -> dict[str, Costs]:
     kubeconfig = work / "cluster" / "kubeconfig"
     with stopping(
-        subprocess.Popen([ROOT / "scripts/local-cluster", kubeconfig.parent], text=True)
+        subprocess.Popen(
+            [ROOT / "scripts/local-cluster", kubeconfig.parent],
+            stdout=subprocess.DEVNULL,
+            text=True,
+        )
     ) as cluster:
         while not kubeconfig.exists():
             compare.require(cluster.poll() is None, "the API server did not start")

@@ -16,6 +16,21 @@ pub fn findings(rule: &Rule, variables: &mut Variables) -> String {
     })
 }
 
+/// True on an update that leaves the rule's part of the object, such as `spec`, as it was. Most writes
+/// do, and then pay for one comparison rather than for every rule.
+pub fn idle(rule: &Rule, variables: &mut Variables) -> Option<String> {
+    let part = rule
+        .path
+        .leading_names()
+        .next()
+        .filter(|_| skips_unchanged(rule))?;
+    let sides = variables.sides([part]);
+    Some(variables.define(
+        &format!("{part}Unchanged"),
+        format!("oldObject != null && {sides}[0] == {sides}[1]"),
+    ))
+}
+
 fn skips_unchanged(rule: &Rule) -> bool {
     !matches!(&rule.check, Check::Holds { runs, .. } if runs.if_unchanged)
 }

@@ -72,6 +72,7 @@ fn validation(policy: &FieldPolicy, rules: &[&Rule], guards_deletion: bool) -> (
     let mut variables = Variables::default();
     // Each list of findings, and how much deeper it is nested.
     let mut lists: Vec<(String, usize)> = Vec::new();
+    let mut passes = Vec::new();
     for rule in rules {
         let label = format!("{}Findings", rule.entry.path.last_name());
         let not_deleting = if guards_deletion {
@@ -88,16 +89,15 @@ fn validation(policy: &FieldPolicy, rules: &[&Rule], guards_deletion: bool) -> (
                 format!("dyn(size({list}) == 0 || !{} ? [] : {list})", embed(when)),
             );
         }
+        let idle = rule::idle(rule, &mut variables).map(|idle| idle + " || ");
+        passes.push(format!("({}size({list}) == 0)", idle.unwrap_or_default()));
         lists.push((list, rule.path.item_levels()));
     }
     if guards_deletion {
-        lists.push((variables.define("deletion", unreleased_deletion()), 0));
+        let list = variables.define("deletion", unreleased_deletion());
+        passes.push(format!("size({list}) == 0"));
+        lists.push((list, 0));
     }
-    // On one line: if it fails, the server quotes it, and drops a warning that has a line break.
-    let mut passes: Vec<_> = lists
-        .iter()
-        .map(|(list, _)| format!("size({list}) == 0"))
-        .collect();
     if let Some(applies) = applies(policy) {
         passes = vec![format!(
             "!{} || {}",
@@ -110,9 +110,12 @@ fn validation(policy: &FieldPolicy, rules: &[&Rule], guards_deletion: bool) -> (
         .iter()
         .map(|(list, own)| (*own..depth).fold(list.clone(), |list, _| format!("dyn([{list}])")));
     let all = sum(&padded.collect::<Vec<_>>());
+    let passes = variables.define("passes", passes.join(" && "));
+    let message = message::joined(all, depth, &mut variables);
     let validation = json!({
-        "expression": passes.join(" && "),
-        "messageExpression": message::joined(all, depth, &mut variables),
+        "expression": passes,
+        // The server computes the message of a validation that passes, too.
+        "messageExpression": format!("{passes} ? \"\" : {message}"),
         "message": format!("the write breaks FieldPolicy {}; `holdfast check` lists how", policy.name),
         "reason": "Invalid",
     });
