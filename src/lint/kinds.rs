@@ -50,6 +50,26 @@ impl<'a> Kinds<'a> {
             .min()
     }
 
+    /// A group that has the kind, if `written` is a slip for it. Unrelated groups share kinds too.
+    pub fn group_meant(&self, written: &str, kind: &str) -> Option<&str> {
+        let is_slip = |group: &&str| match written {
+            "core" | "v1" => group.is_empty(),
+            _ => {
+                written.is_empty()
+                    || strsim::levenshtein(written, group) <= 2
+                    || group
+                        .strip_prefix(written)
+                        .is_some_and(|rest| rest.starts_with('.'))
+            }
+        };
+        let groups = self.by_group().iter();
+        let having_it = groups.filter(|(_, kinds)| kinds.iter().any(|it| it.name == kind));
+        having_it
+            .map(|(group, _)| group.as_str())
+            .filter(is_slip)
+            .min()
+    }
+
     fn by_group(&self) -> &HashMap<String, Vec<Kind<'a>>> {
         self.by_group.get_or_init(|| {
             let mut groups = HashMap::<_, Vec<Kind>>::new();

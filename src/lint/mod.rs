@@ -3,6 +3,7 @@
 mod bypass;
 pub mod command;
 mod guard;
+mod idle;
 mod kinds;
 mod matching;
 mod paths;

@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use super::idle;
 use super::kinds::{Kind, Kinds, items, text};
 use crate::object::{FieldPath, Pattern, Problem, Segment};
 use crate::policy::{FieldPolicy, PolicySet};
@@ -34,7 +35,8 @@ pub(super) fn warnings(set: &PolicySet, kinds: &Kinds) -> Vec<Problem> {
         let problem = |(path, cause): (FieldPath, String)| {
             policy.document.problem(&path, format!("{path}: {cause}"))
         };
-        flaws(policy, kinds).into_iter().map(problem)
+        let flaws = flaws(policy, kinds).into_iter().chain(idle::flaws(policy));
+        flaws.map(problem)
     })
     .collect()
 }
@@ -47,15 +49,22 @@ fn flaws(policy: &FieldPolicy, kinds: &Kinds) -> Vec<(FieldPath, String)> {
         let meant = in_group
             .iter()
             .find(|kind| kind.resource == target.resource);
-        return Vec::from_iter(meant.map(|kind| {
-            (
+        let flaw = match meant {
+            Some(kind) => Some((
                 at("kind"),
                 format!(
                     "can never match: the kind of {} is {}",
                     kind.resource, kind.name
                 ),
-            )
-        }));
+            )),
+            None => kinds.group_meant(&target.group, &target.kind).map(|group| {
+                (
+                    at("group"),
+                    format!("can never match: the group of {} is {group:?}", target.kind),
+                )
+            }),
+        };
+        return Vec::from_iter(flaw);
     };
     let mut flaws = Vec::new();
     if kind.resource != target.resource {

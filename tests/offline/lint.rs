@@ -273,6 +273,37 @@ fn a_field_policy_is_held_against_its_crd() {
 }
 
 #[test]
+fn a_field_policy_that_guards_nothing_is_found_without_a_crd() {
+    let lint = |group: &str, kind: &str, path: &str| {
+        let resource = format!("{}s", kind.to_lowercase());
+        let policy = json!({"apiVersion": "holdfast.dev/v1alpha1", "kind": "FieldPolicy", "metadata": {"name": "p"}, "spec": {
+            "match": {"group": group, "kind": kind, "resource": resource}, "fields": [{"path": path, "change": "NoRemoval"}]}});
+        holding(&[policy]).holdfast(&["lint", "given.json"])
+    };
+    for (group, kind, path, finding) in [
+        ("", "Secret", "stringData.key", "folds stringData into data"),
+        (
+            "example.com",
+            "Database",
+            "spec.disks[name]",
+            "changeRule on spec.disks",
+        ),
+        (
+            "app",
+            "Deployment",
+            "spec.paused",
+            r#"group of Deployment is "apps""#,
+        ),
+        ("storage", "CSIDriver", "spec", r#"is "storage.k8s.io""#),
+    ] {
+        lint(group, kind, path).exits(1).says(finding);
+    }
+    lint("", "Secret", "data.key").exits(0);
+    lint("example.com", "Database", "spec.disks[name].size").exits(0);
+    lint("serving.knative.dev", "Service", "spec.template").exits(0);
+}
+
+#[test]
 fn every_load_warns_without_failing() {
     let sandbox = holding(&admission_policy(json!({"resources": ["Deployments"]})));
     sandbox.write("db.yaml", database("a", "postgres"));
