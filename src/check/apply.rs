@@ -9,7 +9,7 @@ use crate::object::{BUILT_IN_GROUPS, Gvk, Object};
 
 const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 
-/// The field managers that apply manifests server-side. Any other is taken for a controller.
+/// The field managers that are known to apply manifests server-side.
 const APPLIERS: [&str; 5] = [
     "kubectl",
     "kustomize-controller",
@@ -32,6 +32,28 @@ fn is_applier(entry: &Value) -> bool {
         && APPLIERS.iter().any(|name| entry["manager"] == *name)
 }
 
+/// Tells a pipeline's own field manager from a controller: no other owns as much of the manifest.
+fn author<'a>(managers: &'a [Value], manifest: &Value) -> Option<&'a Value> {
+    let writers = managers.iter().filter(|it| it["subresource"].is_null());
+    let mut shares: Vec<_> = writers
+        .map(|it| (fields_owned(&it["fieldsV1"], manifest), it))
+        .collect();
+    shares.sort_by_key(|(share, _)| *share);
+    match shares[..] {
+        [.., (second, _), (first, _)] if first == second => None,
+        [.., (_, entry)] if entry["operation"] == "Apply" => Some(entry),
+        _ => None,
+    }
+}
+
+fn fields_owned(set: &Value, manifest: &Value) -> usize {
+    let Value::Object(fields) = manifest else {
+        return 1;
+    };
+    let owned = |(name, value)| Some(fields_owned(set.get(format!("f:{name}"))?, value));
+    fields.iter().filter_map(owned).sum()
+}
+
 /// The live object and what it would become, both without `managedFields`.
 pub fn merge(mut live: Value, manifest: &Value, subresource: &str) -> (Value, Value) {
     let metadata = live.get_mut("metadata").and_then(Value::as_object_mut);
@@ -40,11 +62,12 @@ pub fn merge(mut live: Value, manifest: &Value, subresource: &str) -> (Value, Va
         .unwrap_or_default();
     // Nothing records what an earlier write to a subresource set, so such a write removes nothing.
     let removes = subresource.is_empty();
+    let managers = managers.as_array().map_or(&[][..], Vec::as_slice);
+    let is_known = live.annotation(LAST_APPLIED).is_some() || managers.iter().any(is_applier);
+    let author = author(managers, manifest).filter(|_| !is_known);
     let (own, others): (Vec<_>, Vec<_>) = managers
-        .as_array()
-        .into_iter()
-        .flatten()
-        .partition(|it| removes && is_applier(it));
+        .iter()
+        .partition(|it| removes && (is_applier(it) || Some(*it) == author));
     let last_applied = live
         .annotation(LAST_APPLIED)
         .filter(|_| removes && own.is_empty());

@@ -109,6 +109,34 @@ fn a_controllers_field_is_not_removed_but_an_applied_one_is() {
 }
 
 #[test]
+fn a_pipelines_own_field_manager_is_told_from_a_controllers() {
+    let cluster = start();
+    let manifest = |name| database(name, json!({"engine": "x", "size": 1, "key": "hunter1"}));
+    apply(
+        &cluster,
+        &["--server-side", "--field-manager=ci"],
+        &manifest("applied"),
+    );
+    cluster
+        .kubectl_with(&["create", "-f", "-"], &manifest("created").to_string())
+        .assert_ok();
+    for name in ["applied", "created"] {
+        let scheduled = database(name, json!({"node": "n1"}));
+        apply(
+            &cluster,
+            &["--server-side", "--field-manager=scheduler"],
+            &scheduled,
+        );
+        assert_eq!(check(&cluster, &manifest(name), 0)["operation"], "UPDATE");
+    }
+    let keyless = database("applied", json!({"engine": "x", "size": 1}));
+    assert_eq!(
+        check(&cluster, &keyless, 1)["violations"][0]["field"],
+        "spec.key"
+    );
+}
+
+#[test]
 fn the_admitted_object_is_what_kubectl_apply_stores() {
     let cluster = start();
     let deployment = |name: &str, labels: Value, container: Value| {
