@@ -106,7 +106,7 @@ fn load(
     errors: &mut Vec<Problem>,
 ) -> Result<PolicySet, Vec<Problem>> {
     let key = |it: &Document| (it.value.kind().to_owned(), it.value.name().to_owned());
-    let named: HashSet<_> = source::read_paths(&rules.policies)
+    let named: HashSet<_> = source::read_rules(&rules.policies)
         .documents
         .iter()
         .map(key)

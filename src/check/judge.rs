@@ -2,14 +2,14 @@
 
 use serde_json::Value;
 
-use super::apply;
 use super::kinds::KnownKinds;
 use super::pairing::{Job, Write};
 use super::recreate::Mark;
-use super::side::Item;
+use super::side::{Item, Role};
+use super::{apply, opaque};
 use crate::engine;
 use crate::facts::Facts;
-use crate::object::{Decision, FieldPath, Operation, Request, User};
+use crate::object::{Decision, FieldPath, Operation, Request, User, Violation};
 use crate::policy::PolicySet;
 use crate::report::{Finding, Outcome, Secrets, Subject};
 
@@ -34,7 +34,9 @@ impl Judge<'_> {
         let subject = Subject::new(&object, &item.namespace);
         let has_secrets = self.set.has_secrets(&item.kind.group, &item.resource);
         let given = has_secrets.then(|| object.clone());
+        let opaque = opaque::verdict(item.role, &object, &write);
         let (operation, mut decision) = match write {
+            _ if let Some(verdict) = opaque => verdict,
             Write::Create if self.subresource.is_empty() => self.admit(&item, None, Some(object)),
             Write::Create => (
                 Operation::Update,
@@ -52,7 +54,7 @@ impl Judge<'_> {
             }
             Write::Unknown(cause) => (Operation::Update, unjudged(&cause)),
         };
-        if subject.name.is_empty() && decision.violations.is_empty() {
+        if subject.name.is_empty() && item.role != Role::Patch && decision.violations.is_empty() {
             let field = FieldPath::of_fields(&["metadata", "name"]);
             decision.violations.push(Finding::own(
                 Some(field),
@@ -77,12 +79,15 @@ impl Judge<'_> {
     ) -> (Operation, Decision) {
         let mark = Mark::on(manifest.as_ref().unwrap_or(&new));
         if let Some(mark) = mark.filter(|_| self.subresource.is_empty() && old != new) {
-            let is_updated = mark.is_last_resort() && {
-                let (_, update) = self.admit(item, Some(old.clone()), Some(new.clone()));
-                update.covered && update.allowed()
-            };
-            if !is_updated {
-                return self.recreate(item, old, manifest.unwrap_or(new), &mark);
+            let attempt = || self.admit(item, Some(old.clone()), Some(new.clone())).1;
+            let accepted = mark
+                .is_last_resort()
+                .then(attempt)
+                .filter(Decision::allowed);
+            if accepted.as_ref().is_none_or(|update| !update.covered) {
+                let new = manifest.unwrap_or(new);
+                let warning = mark.warning(&new, accepted.is_none());
+                return self.recreate(item, old, new, warning);
             }
         }
         let Some(manifest) = manifest else {
@@ -94,8 +99,13 @@ impl Judge<'_> {
     }
 
     /// One result for both writes, named after the one that is refused first.
-    fn recreate(&self, item: &Item, old: Value, new: Value, mark: &Mark) -> (Operation, Decision) {
-        let warning = mark.warning(&new);
+    fn recreate(
+        &self,
+        item: &Item,
+        old: Value,
+        new: Value,
+        warning: Violation,
+    ) -> (Operation, Decision) {
         let (_, mut both) = self.admit(item, Some(old), None);
         let operation = if both.allowed() {
             Operation::Create

@@ -202,38 +202,37 @@ async fn jobs(
         }
     }
     let repeats = pairing::repeats(&current.items);
-    let whole = current
+    let jobs = current
         .items
         .into_iter()
         .zip(repeats)
-        .filter(|(item, _)| item.role != Role::Patch);
-    let jobs = whole.map(|(item, repeat)| {
-        let mut warnings = Vec::from_iter(repeat);
-        let write = match served.get(&item.kind) {
-            Some(Ok(resource)) => match live.get(&(resource, item.namespace.clone())) {
-                Some(Ok(objects)) => objects
-                    .get(item.name())
-                    .cloned()
-                    .map_or(Write::Create, Write::Apply),
-                Some(Err(error)) => Write::Unknown(error.to_string()),
-                None => Write::Create,
-            },
-            Some(Err(cause)) => Write::Unknown(cause.clone()),
-            None => {
-                if place.set.schemas().describe(&item.kind).is_none() {
-                    let message =
-                        "the cluster does not serve this kind, and no CRD for it is given";
-                    warnings.push(Finding::own(None, message));
+        .map(|(item, repeat)| {
+            let mut warnings = Vec::from_iter(repeat);
+            let write = match served.get(&item.kind) {
+                Some(Ok(resource)) => match live.get(&(resource, item.namespace.clone())) {
+                    Some(Ok(objects)) => objects
+                        .get(item.name())
+                        .cloned()
+                        .map_or(Write::Create, Write::Apply),
+                    Some(Err(error)) => Write::Unknown(error.to_string()),
+                    None => Write::Create,
+                },
+                Some(Err(cause)) => Write::Unknown(cause.clone()),
+                None => {
+                    if place.set.schemas().describe(&item.kind).is_none() {
+                        let message =
+                            "the cluster does not serve this kind, and no CRD for it is given";
+                        warnings.push(Finding::own(None, message));
+                    }
+                    Write::Create
                 }
-                Write::Create
+            };
+            Job {
+                item,
+                write,
+                warnings,
             }
-        };
-        Job {
-            item,
-            write,
-            warnings,
-        }
-    });
+        });
     jobs.chain(gone.into_values()).collect()
 }
 

@@ -5,6 +5,7 @@ mod inputs;
 mod judge;
 mod kinds;
 mod live;
+mod opaque;
 mod pairing;
 mod recreate;
 mod side;

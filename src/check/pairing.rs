@@ -65,7 +65,7 @@ pub fn jobs(earlier: Side, current: Side, prune: bool) -> Vec<Job> {
                     "its earlier version may be {one} or {other}; check each overlay in a run of its own"
                 ))
             }
-            Partner::None if item.role == Role::Patch => continue,
+            Partner::None if item.role == Role::Patch => Write::Create,
             Partner::None => match earlier.broken.hiding(&item) {
                 Some(file) => Write::Unknown(format!(
                     "its earlier version may be in {file}, which could not be read"

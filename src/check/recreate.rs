@@ -37,10 +37,15 @@ impl Mark {
         self.key == FLUX
     }
 
-    pub fn warning(&self, object: &Value) -> Violation {
+    pub fn warning(&self, object: &Value, is_certain: bool) -> Violation {
         let field = FieldPath::of_fields(&["metadata", self.map]).with(Step::Key(self.key.into()));
+        let condition = if is_certain {
+            ""
+        } else {
+            " if the cluster refuses the update"
+        };
         let message = format!(
-            "this {} will be destroyed and recreated, so it is judged as a DELETE and a CREATE",
+            "this {} will be destroyed and recreated{condition}, so it is judged as a DELETE and a CREATE",
             object.kind()
         );
         Finding::own(Some(field), message)

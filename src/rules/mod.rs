@@ -70,7 +70,7 @@ impl RuleArgs {
             .filter(chosen)
             .filter_map(packs::read)
             .for_each(|pack| parsed.append(pack));
-        parsed.append(source::read_paths(&self.policies));
+        parsed.append(source::read_rules(&self.policies));
         parsed.documents.extend(extra);
 
         let options = Options {
@@ -125,6 +125,6 @@ impl RuleArgs {
     }
 
     pub fn fact_documents(&self) -> Parsed {
-        source::read_paths(&self.facts)
+        source::read_rules(&self.facts)
     }
 }

@@ -7,11 +7,11 @@ use std::sync::Arc;
 use std::thread;
 use std::time::{Duration, SystemTime};
 
-use ignore::WalkBuilder;
 use tokio::sync::watch::{self, Receiver, Sender};
 
 use super::RuleArgs;
 use crate::policy::PolicySet;
+use crate::source;
 
 const POLL: Duration = Duration::from_millis(500);
 
@@ -92,22 +92,13 @@ impl Loaded {
 }
 
 fn fingerprint(paths: &[PathBuf]) -> Fingerprint {
-    let walk = |path| {
-        WalkBuilder::new(path)
-            .standard_filters(false)
-            .hidden(true)
-            .follow_links(true)
-            .build()
-    };
-    let files = paths.iter().flat_map(walk).flatten().filter_map(|entry| {
-        let metadata = entry.metadata().ok().filter(|it| it.is_file())?;
+    let stamp = |path: PathBuf| {
+        let metadata = path.metadata().ok().filter(|it| it.is_file())?;
         Some((
-            entry.path().canonicalize().ok()?,
+            path.canonicalize().ok()?,
             metadata.len(),
             metadata.modified().ok(),
         ))
-    });
-    let mut files: Fingerprint = files.collect();
-    files.sort();
-    files
+    };
+    source::rule_files(paths).filter_map(stamp).collect()
 }

@@ -1,12 +1,14 @@
 //! The git command line.
 
+use std::collections::HashSet;
 use std::ffi::OsStr;
+use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::{ChildStdout, Command, Stdio};
 
-use anyhow::{Context, anyhow, bail};
+use anyhow::{Context, anyhow, bail, ensure};
 
 use super::read_to_limit;
 
@@ -20,9 +22,17 @@ pub struct Blob {
     id: String,
 }
 
+impl Blob {
+    fn read_failure(&self) -> String {
+        format!("git cannot read the earlier {}", self.path.display())
+    }
+}
+
 #[derive(Default)]
 pub struct Tree {
     pub files: Vec<Blob>,
+    /// The blob of a symbolic link is its target's name.
+    pub links: Vec<Blob>,
     pub submodules: Vec<PathBuf>,
 }
 
@@ -73,14 +83,14 @@ impl Repository {
             let (Some(head), Some(name)) = (halves.next(), halves.next()) else {
                 continue;
             };
+            let blob = |id: &str| Blob {
+                path: path(name),
+                id: id.into(),
+            };
             match String::from_utf8_lossy(head).split(' ').collect::<Vec<_>>()[..] {
                 [_, "commit", _] => tree.submodules.push(path(name)),
-                // A symbolic link's blob is its target's name. The target has a blob of its own.
-                ["120000", ..] => {}
-                [_, _, id] => tree.files.push(Blob {
-                    path: path(name),
-                    id: id.into(),
-                }),
+                ["120000", _, id] => tree.links.push(blob(id)),
+                [_, _, id] => tree.files.push(blob(id)),
                 _ => bail!("cannot read the output of git ls-tree"),
             }
         }
@@ -97,8 +107,19 @@ impl Repository {
             &self.root,
             &["ls-files", "--others", "--exclude-standard", "-z"],
         )?);
-        let names = names.split(|&byte| byte == 0);
-        Ok(names.filter(|name| !name.is_empty()).map(path).collect())
+        Ok(paths(&names))
+    }
+
+    /// The working tree's files that Git tracks, or would.
+    pub fn unignored(&self) -> anyhow::Result<Vec<PathBuf>> {
+        let args = [
+            "ls-files",
+            "--cached",
+            "--others",
+            "--exclude-standard",
+            "-z",
+        ];
+        Ok(paths(&run(&self.root, &args)?))
     }
 
     pub fn changed_among(&self, commit: &str, paths: &[PathBuf]) -> anyhow::Result<Vec<PathBuf>> {
@@ -110,28 +131,88 @@ impl Repository {
         Ok(changed)
     }
 
+    /// The files as a checkout of the commit would have them, through filters such as git-crypt's.
+    pub fn check_out(&self, commit: &str, files: &[Blob]) -> anyhow::Result<Vec<Vec<u8>>> {
+        let (mut contents, filtered) = (self.read(files)?, self.filtered(files)?);
+        if filtered.is_empty() {
+            return Ok(contents);
+        }
+        let changed: HashSet<_> = self.changed_since(commit)?.into_iter().collect();
+        for (file, content) in files.iter().zip(&mut contents) {
+            if filtered.contains(&file.path) {
+                // A filter may be slow or download, so it runs only where it must.
+                let read = if changed.contains(&file.path) {
+                    self.through_filter(file)
+                } else {
+                    File::open(self.root.join(&file.path))
+                        .and_then(|it| read_to_limit(it, 0))
+                        .map_err(Into::into)
+                };
+                *content = read.with_context(|| file.read_failure())?;
+            }
+        }
+        Ok(contents)
+    }
+
+    fn through_filter(&self, file: &Blob) -> anyhow::Result<Vec<u8>> {
+        let mut command = git(&self.root, &["cat-file", "--filters", "--path"]);
+        output_of(command.arg(&file.path).arg(&file.id))
+    }
+
+    fn filtered(&self, files: &[Blob]) -> anyhow::Result<HashSet<PathBuf>> {
+        let names = files
+            .iter()
+            .flat_map(|it| [it.path.as_os_str().as_bytes(), b"\0"]);
+        let names: Vec<u8> = names.flatten().copied().collect();
+        self.converse(
+            &["check-attr", "--stdin", "-z", "filter"],
+            &names,
+            |output| {
+                let fields: Vec<_> = output.split(0).collect::<Result<_, _>>()?;
+                let records = fields.as_chunks().0.iter();
+                let filtered = records
+                    .filter(|[_, _, filter]| !matches!(&filter[..], b"unspecified" | b"unset"));
+                Ok(filtered.map(|[name, ..]| path(name)).collect())
+            },
+        )
+    }
+
     /// Reads all the blobs through one process.
     pub fn read(&self, blobs: &[Blob]) -> anyhow::Result<Vec<Vec<u8>>> {
-        let mut command = git(&self.root, &["cat-file", "--batch", "--buffer"]);
+        let ids: String = blobs.iter().flat_map(|blob| [&blob.id, "\n"]).collect();
+        self.converse(
+            &["cat-file", "--batch", "--buffer"],
+            ids.as_bytes(),
+            |mut output| {
+                let read =
+                    |blob: &Blob| next_blob(&mut output).with_context(|| blob.read_failure());
+                blobs.iter().map(read).collect()
+            },
+        )
+    }
+
+    fn converse<T>(
+        &self,
+        args: &[&str],
+        questions: &[u8],
+        read: impl FnOnce(BufReader<ChildStdout>) -> anyhow::Result<T>,
+    ) -> anyhow::Result<T> {
+        let mut command = git(&self.root, args);
         let mut child = command
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .spawn()?;
         let pipes = child.stdin.take().zip(child.stdout.take());
         let (mut input, output) = pipes.context("git has no pipes")?;
-        let ids: String = blobs.iter().flat_map(|blob| [&blob.id, "\n"]).collect();
-        let contents = std::thread::scope(|scope| {
+        let answers = std::thread::scope(|scope| {
             // On its own thread, or both sides would wait on a full pipe. A failure shows below.
-            scope.spawn(move || input.write_all(ids.as_bytes()));
-            let mut output = BufReader::with_capacity(64 << 10, output);
-            let read = |blob: &Blob| {
-                let failed = || format!("git cannot read the earlier {}", blob.path.display());
-                next_blob(&mut output).with_context(failed)
-            };
-            blobs.iter().map(read).collect()
+            scope.spawn(move || input.write_all(questions));
+            read(BufReader::with_capacity(64 << 10, output))
         });
-        child.wait()?;
-        contents
+        let status = child.wait()?;
+        let answers = answers?;
+        ensure!(status.success(), "git {} failed", args.join(" "));
+        Ok(answers)
     }
 
     fn line(&self, args: &[&str]) -> anyhow::Result<String> {
@@ -168,13 +249,22 @@ fn git(folder: &Path, args: &[&str]) -> Command {
 }
 
 fn run(folder: &Path, args: &[&str]) -> anyhow::Result<Vec<u8>> {
-    let output = git(folder, args).output().context("cannot run git")?;
+    output_of(&mut git(folder, args))
+}
+
+fn output_of(command: &mut Command) -> anyhow::Result<Vec<u8>> {
+    let output = command.output().context("cannot run git")?;
     if !output.status.success() {
         bail!("{}", String::from_utf8_lossy(&output.stderr).trim());
     }
     Ok(output.stdout)
 }
 
-fn path(bytes: &[u8]) -> PathBuf {
+fn paths(names: &[u8]) -> Vec<PathBuf> {
+    let names = names.split(|&byte| byte == 0);
+    names.filter(|name| !name.is_empty()).map(path).collect()
+}
+
+pub fn path(bytes: &[u8]) -> PathBuf {
     OsStr::from_bytes(bytes).into()
 }

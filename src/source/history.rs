@@ -7,9 +7,11 @@ use anyhow::{Context, bail};
 use rayon::prelude::*;
 
 use super::git::{Repository, Tree};
+use super::links::{Links, resolve};
 use super::walk::has_manifest_extension;
-use super::{Source, read_file, read_sources};
-use crate::manifest::{self, Parsed};
+use super::{Search, Source, read_file, read_sources};
+use crate::manifest::{self, Parsed, Remark};
+use crate::object::FieldPath;
 
 #[derive(Default)]
 pub struct History {
@@ -33,8 +35,9 @@ impl History {
         let repository = Repository::holding(folder.unwrap_or(&here))?;
         let base = repository.merge_base(reference)?;
         let tree = repository.tree(&base)?;
-        let key = |path: &PathBuf| key_in(&repository, &tree, path);
-        let scope: Vec<_> = resolved.iter().map(key).collect::<Result<_, _>>()?;
+        let links = Links::of(&repository, &tree)?;
+        let key = |path: &PathBuf| key_in(&repository, &tree, &links.follow(&here.join(path)));
+        let scope: Vec<_> = paths.iter().map(key).collect::<Result<_, _>>()?;
 
         // A path that only the base has was deleted, which is no error.
         let was_deleted = |path: &PathBuf, key: &PathBuf| {
@@ -45,9 +48,10 @@ impl History {
             .zip(&scope)
             .filter(|(path, key)| !was_deleted(path, key));
         let mut current = read_sources(&present.map(|(path, _)| path.clone()).collect::<Vec<_>>());
+        heed_ignore_rules_as_git_does(&repository, &here, &resolved, &mut current)?;
         let moved_submodules = repository.changed_among(&base, &tree.submodules)?;
         for source in &mut current {
-            let path = resolve(&here.join(&source.path));
+            let path = links.follow(&here.join(&source.path));
             let is_in = |submodule| path.starts_with(repository.root.join(submodule));
             match key_in(&repository, &tree, &path) {
                 Ok(key) => source.key = key,
@@ -98,23 +102,24 @@ impl History {
         });
 
         let source = |key: &PathBuf, bytes: Option<Vec<u8>>| {
-            let absolute = repository.root.join(key);
-            let shown = absolute.strip_prefix(&here).unwrap_or(&absolute);
+            let shown = shown(&repository.root.join(key), &here);
             let reading = match bytes {
                 Some(bytes) => manifest::examine(&shown.to_string_lossy(), &bytes),
-                None => read_file(shown),
+                None => read_file(&shown),
             };
             Source::new(
                 reading,
-                shown.into(),
+                shown,
                 key.clone(),
                 named.contains(key.as_path()),
+                Search::Manifests,
             )
         };
-        let (earlier, earlier_elsewhere) = (blobs.par_iter().zip(repository.read(&blobs)?))
-            .map(|(blob, bytes)| source(&blob.path, Some(bytes)))
-            .partition(|source| in_scope(&source.key));
-        // A tracked file that .gitignore hides from the walk is among these: it was not deleted.
+        let (earlier, earlier_elsewhere) =
+            (blobs.par_iter().zip(repository.check_out(&base, &blobs)?))
+                .map(|(blob, bytes)| source(&blob.path, Some(bytes)))
+                .partition(|source| in_scope(&source.key));
+        // A file that is still there, but was not among those given, was not deleted.
         let unchecked: BTreeSet<_> = (blobs.iter().map(|blob| &blob.path).chain(&changed))
             .filter(|key| !checked.contains(key.as_path()) && repository.root.join(key).is_file())
             .collect();
@@ -131,13 +136,60 @@ impl History {
     }
 }
 
-/// Follows symbolic links, as far as the path exists.
-fn resolve(path: &Path) -> PathBuf {
-    let resolved = path.ancestors().find_map(|existing| {
-        let rest = path.strip_prefix(existing).ok()?;
-        Some(existing.canonicalize().ok()?.iter().chain(rest).collect())
-    });
-    resolved.unwrap_or_else(|| path.into())
+fn shown(path: &Path, here: &Path) -> PathBuf {
+    path.strip_prefix(here).unwrap_or(path).into()
+}
+
+/// Adds the tracked files that `.gitignore` hid from the walk, since a merge ships them all the
+/// same, and remarks on the ignored files that were asked for, which would always pass for new.
+fn heed_ignore_rules_as_git_does(
+    repository: &Repository,
+    here: &Path,
+    given: &[PathBuf],
+    sources: &mut Vec<Source>,
+) -> anyhow::Result<()> {
+    let unignored = repository.unignored()?.into_iter();
+    let unignored: BTreeSet<_> = unignored.map(|it| repository.root.join(it)).collect();
+    let mut read = HashSet::new();
+    for source in sources.iter_mut() {
+        let path = resolve(&here.join(&source.path));
+        if let Some(first) = source
+            .parsed
+            .documents
+            .first_mut()
+            .filter(|_| !unignored.contains(&path))
+        {
+            first.remarks.push(Remark {
+                field: FieldPath::default(),
+                line: first.line,
+                column: 1,
+                message:
+                    "Git ignores this file, so it has no earlier version; if it is generated, \
+                          generate the base's too and pass that with --old"
+                        .into(),
+            });
+        }
+        read.insert(path);
+    }
+    let given: HashSet<_> = given.iter().map(PathBuf::as_path).collect();
+    let is_hidden = |path: &&PathBuf| {
+        has_manifest_extension(path)
+            && !read.contains(*path)
+            && path.ancestors().any(|it| given.contains(it))
+            && path.is_file()
+            && !read.contains(&resolve(path))
+    };
+    sources.extend(unignored.iter().filter(is_hidden).map(|path| {
+        let path = shown(path, here);
+        Source::new(
+            read_file(&path),
+            path.clone(),
+            path,
+            false,
+            Search::Manifests,
+        )
+    }));
+    Ok(())
 }
 
 /// Refuses a file whose history is not here, which would pass for a new one.

@@ -2,6 +2,7 @@
 
 mod git;
 mod history;
+mod links;
 mod patches;
 mod sift;
 mod walk;
@@ -21,6 +22,15 @@ pub use sift::is_policy_test;
 /// What the reports call standard input.
 const STDIN: &str = "<stdin>";
 
+/// What a folder is searched for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Search {
+    /// Among whatever else a repository holds.
+    Manifests,
+    /// Policies or facts. One that is passed over lets writes through, so nothing is guessed.
+    Rules,
+}
+
 /// One file that was read.
 pub struct Source {
     pub file: Arc<SourceFile>,
@@ -35,8 +45,8 @@ pub struct Source {
 }
 
 impl Source {
-    fn new(mut reading: Reading, path: PathBuf, key: PathBuf, named: bool) -> Self {
-        let passed_over = !named && sift::pass_over(&path, &mut reading);
+    fn new(mut reading: Reading, path: PathBuf, key: PathBuf, named: bool, search: Search) -> Self {
+        let passed_over = !named && sift::pass_over(&path, &mut reading, search);
         Self {
             file: reading.file,
             path,
@@ -50,8 +60,27 @@ impl Source {
 
 /// Every object under the paths, in a stable order. `-` is standard input.
 pub fn read_paths(paths: &[PathBuf]) -> Parsed {
+    objects_of(read_sources(paths))
+}
+
+/// Like [`read_paths`], for the paths of `--policies` and `--facts`.
+pub fn read_rules(paths: &[PathBuf]) -> Parsed {
+    objects_of(read_entries(
+        walk::entries(paths, Search::Rules),
+        Search::Rules,
+    ))
+}
+
+/// The files that [`read_rules`] reads.
+pub fn rule_files(paths: &[PathBuf]) -> impl Iterator<Item = PathBuf> {
+    walk::entries(paths, Search::Rules)
+        .into_iter()
+        .map(|entry| entry.path)
+}
+
+fn objects_of(sources: Vec<Source>) -> Parsed {
     let mut all = Parsed::default();
-    for mut source in read_sources(paths) {
+    for mut source in sources {
         // Test cases are kept beside the policies.
         let documents = &mut source.parsed.documents;
         documents.retain(|it| source.named || !is_policy_test(&it.value));
@@ -62,21 +91,24 @@ pub fn read_paths(paths: &[PathBuf]) -> Parsed {
 
 /// Like [`read_paths`], file by file.
 pub fn read_sources(paths: &[PathBuf]) -> Vec<Source> {
-    read_entries(walk::entries(paths))
+    read_entries(walk::entries(paths, Search::Manifests), Search::Manifests)
 }
 
 /// The files in the folder itself, without those of its subfolders.
 pub fn read_folder(folder: &Path) -> Vec<Source> {
-    read_entries(walk::walk(folder, Some(1)).collect())
+    read_entries(
+        walk::walk(folder, Some(1), Search::Rules).collect(),
+        Search::Rules,
+    )
 }
 
-fn read_entries(entries: Vec<walk::Entry>) -> Vec<Source> {
+fn read_entries(entries: Vec<walk::Entry>, search: Search) -> Vec<Source> {
     let read = |entry: walk::Entry| {
         let reading = match entry.error {
             Some(message) => manifest::unreadable(&entry.path.to_string_lossy(), message),
             None => read_file(&entry.path),
         };
-        Source::new(reading, entry.path, entry.key, entry.named)
+        Source::new(reading, entry.path, entry.key, entry.named, search)
     };
     // A server that loads a few policies should not start a thread pool for them.
     if entries.len() > 16 {

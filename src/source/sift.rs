@@ -4,12 +4,14 @@ use std::path::Path;
 
 use serde_json::Value;
 
+use super::Search;
 use crate::manifest::{Parsed, Reading};
 use crate::object::Object;
 
 /// Drops what is not meant for a cluster, and says whether that was the whole file.
-pub fn pass_over(path: &Path, reading: &mut Reading) -> bool {
-    if !reading.meant_as_manifest || is_helm_template(path, reading) {
+pub fn pass_over(path: &Path, reading: &mut Reading, search: Search) -> bool {
+    let guesses = search == Search::Manifests;
+    if !reading.meant_as_manifest || (guesses && is_helm_template(path, reading)) {
         reading.parsed = Parsed::default();
         return true;
     }
@@ -18,7 +20,7 @@ pub fn pass_over(path: &Path, reading: &mut Reading) -> bool {
         problems,
     } = &mut reading.parsed;
     let found = documents.len();
-    documents.retain(|document| !configures_a_tool(&document.value));
+    documents.retain(|it| !(belongs_to_a_tool(&it.value) || guesses && seems_local(&it.value)));
     found > 0 && documents.is_empty() && problems.is_empty()
 }
 
@@ -26,28 +28,52 @@ pub fn is_policy_test(object: &Value) -> bool {
     object.kind() == "PolicyTest" && object.api_version().starts_with("holdfast.dev/")
 }
 
-/// Takes two signs of three, because real manifests hold `{{ }}` too, as in alert rules.
+/// Real manifests hold `{{ }}` too, as in alert rules and in a HelmRelease's values. So outside a
+/// chart, the braces must stand where no manifest could have them.
 fn is_helm_template(path: &Path, reading: &Reading) -> bool {
     let text = &reading.file.text;
     if !text.contains("{{") {
         return false;
     }
+    let path = std::path::absolute(path).unwrap_or_else(|_| path.into());
+    let folders = || path.ancestors().filter(|it| it.ends_with("templates"));
     let helm_words = [".Values", ".Release.", ".Chart.", "include \""];
-    let signs = [
-        path.iter().any(|folder| folder == "templates"),
-        helm_words.iter().any(|word| text.contains(word)),
-        !reading.parsed.problems.is_empty(),
-    ];
-    signs.iter().filter(|&&sign| sign).count() >= 2
+    let is_likely = folders().next().is_some() || helm_words.iter().any(|it| text.contains(it));
+    folders().any(|it| it.with_file_name("Chart.yaml").is_file())
+        || (is_likely && braces_spoil_it(reading))
 }
 
-/// Kustomizations, kubeconfigs and the like have a kind, but no cluster stores them.
-fn configures_a_tool(object: &Value) -> bool {
-    let local = object.annotation("config.kubernetes.io/local-config");
+fn braces_spoil_it(reading: &Reading) -> bool {
+    let Parsed {
+        documents,
+        problems,
+    } = &reading.parsed;
+    let lines: Vec<_> = reading.file.text.lines().collect();
+    let before_braces = |line: usize| Some(lines.get(line.checked_sub(1)?)?.split_once("{{")?.0);
+    // The parser may notice bare braces only on the next line.
+    let is_at_braces = |line: usize| {
+        let above = before_braces(line.saturating_sub(1));
+        before_braces(line).is_some() || above.is_some_and(|it| !it.contains(['"', '\'', '#']))
+    };
+    problems.iter().filter_map(|it| it.line).any(is_at_braces)
+        || documents.iter().any(|it| {
+            [it.value.name(), it.value.namespace()]
+                .iter()
+                .any(|it| it.contains("{{"))
+        })
+}
+
+/// Kustomizations and the like have a kind, but no cluster stores them.
+fn belongs_to_a_tool(object: &Value) -> bool {
     let groups = ["kustomize.config.k8s.io/", "skaffold/"];
-    let content = ["metadata", "spec", "data", "stringData"];
     groups.iter().any(|it| object.api_version().starts_with(it))
         || object.api_version() == "builtin"
-        || local.is_some_and(|value| value != "false")
+}
+
+/// Marked as such, or like a kubeconfig without anything that a cluster would store.
+fn seems_local(object: &Value) -> bool {
+    let local = object.annotation("config.kubernetes.io/local-config");
+    let content = ["metadata", "spec", "data", "stringData"];
+    local.is_some_and(|value| value != "false")
         || content.iter().all(|key| object.get(key).is_none())
 }

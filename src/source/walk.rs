@@ -5,6 +5,8 @@ use std::path::{Component, Path, PathBuf};
 
 use ignore::WalkBuilder;
 
+use super::Search;
+
 pub struct Entry {
     pub path: PathBuf,
     /// The path below the folder that was given, if that is the only one.
@@ -14,13 +16,13 @@ pub struct Entry {
 }
 
 /// Sorted within each folder. A file that several paths cover is listed once.
-pub fn entries(paths: &[PathBuf]) -> Vec<Entry> {
+pub fn entries(paths: &[PathBuf], search: Search) -> Vec<Entry> {
     let files = paths.iter().filter(|path| !is_folder(path));
     let named: HashSet<PathBuf> = files.map(|path| tidy(path)).collect();
     let mut entries = Vec::new();
     for path in paths {
         if is_folder(path) {
-            entries.extend(walk(path, None));
+            entries.extend(walk(path, None, search));
         } else {
             entries.push(Entry {
                 path: tidy(path),
@@ -59,13 +61,13 @@ fn tidy(path: &Path) -> PathBuf {
     parts.collect()
 }
 
-pub fn walk(folder: &Path, depth: Option<usize>) -> impl Iterator<Item = Entry> {
+pub fn walk(folder: &Path, depth: Option<usize>, search: Search) -> impl Iterator<Item = Entry> {
     let in_repository = folder
         .canonicalize()
         .is_ok_and(|folder| folder.ancestors().any(|it| it.join(".git").exists()));
     WalkBuilder::new(folder)
         .standard_filters(false)
-        .git_ignore(true)
+        .git_ignore(search == Search::Manifests)
         // Outside a repository, a .gitignore above the folder belongs to something else.
         .require_git(in_repository)
         .parents(in_repository)

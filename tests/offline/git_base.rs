@@ -1,5 +1,7 @@
 //! `--git-base`, on real repositories.
 
+use std::os::unix::fs::symlink;
+
 use crate::support::{Finished, Sandbox, database, repository, run};
 
 fn git(sandbox: &Sandbox, args: &[&str]) {
@@ -124,7 +126,7 @@ fn overlays_pair_by_file() {
 
 #[test]
 fn prune_deletes_only_what_left_the_repository_from_the_given_paths() {
-    let files = ["m/gone", "m/moved", "m/ignored", "other/outside"];
+    let files = ["m/gone", "m/moved", "other/outside"];
     let files = files.map(|it| {
         (
             format!("{it}.yaml"),
@@ -138,7 +140,6 @@ fn prune_deletes_only_what_left_the_repository_from_the_given_paths() {
     );
     git(&sandbox, &["mv", "m/moved.yaml", "moved.yaml"]);
     git(&sandbox, &["rm", "m/gone.yaml", "other/outside.yaml"]);
-    sandbox.write(".gitignore", "ignored.yaml\n");
     for (path, deleted) in [
         ("m", "m/gone.yaml DELETE gone"),
         ("other", "other/outside.yaml DELETE outside"),
@@ -180,7 +181,88 @@ fn a_kustomize_patch_can_change_an_object_but_makes_none() {
     let done = sandbox.check(&["--git-base", "main", "prod"]);
     assert_eq!(
         done.verdicts(),
-        ["prod/patch.yaml UPDATE a: engine is immutable"]
+        [
+            "prod/new.yaml UPDATE b: allowed",
+            "prod/patch.yaml UPDATE a: engine is immutable"
+        ]
+    );
+    assert_eq!(
+        done.says("pipe in `kustomize build`").json()["summary"]["unchecked"],
+        1
+    );
+
+    sandbox.write(
+        "prod/patch.yaml",
+        database("a", "null") + "$patch: delete\n",
+    );
+    let directive = sandbox.check(&["--git-base", "main", "prod"]).exits(0);
+    assert_eq!(directive.json()["summary"]["unchecked"], 2);
+}
+
+#[test]
+fn git_decides_what_is_ignored() {
+    let sandbox = branched(&[("build/tracked.yaml", &database("a", "x"))]);
+    sandbox
+        .write(".gitignore", "build/\n")
+        .write("build/tracked.yaml", database("a", "z"))
+        .write("build/rendered.yaml", database("b", "x"));
+    assert_eq!(
+        sandbox.check(&["--git-base", "main", "--prune"]).verdicts(),
+        ["build/tracked.yaml UPDATE a: engine is immutable"]
+    );
+    sandbox
+        .check(&["--git-base", "main", "--strict", "build/rendered.yaml"])
+        .exits(1)
+        .says("Git ignores this file, so it has no earlier version");
+}
+
+#[test]
+fn a_link_that_is_pointed_elsewhere_changes_the_object() {
+    for (link, before, after) in [
+        ("prod/db.yaml", "../v1/db.yaml", "../v2/db.yaml"),
+        ("prod/db", "../v1", "../v2"),
+    ] {
+        let sandbox = branched(&[
+            ("v1/db.yaml", &database("a", "x")),
+            ("v2/db.yaml", &database("a", "z")),
+            ("prod/README", ""),
+        ]);
+        symlink(before, sandbox.path(link)).unwrap();
+        commit(&sandbox);
+        sandbox
+            .check(&["--git-base", "HEAD", "--prune", "--strict"])
+            .exits(0);
+        std::fs::remove_file(sandbox.path(link)).unwrap();
+        symlink(after, sandbox.path(link)).unwrap();
+        for path in [".", "prod", link] {
+            let done = sandbox
+                .check(&["--git-base", "HEAD", "--prune", path])
+                .exits(1);
+            assert_eq!(
+                done.says(r#"was \"x\", now \"z\""#).json()["summary"]["denied"],
+                1
+            );
+        }
+    }
+}
+
+#[test]
+fn earlier_versions_come_through_the_repositorys_filters() {
+    let sandbox = branched(&[(".gitattributes", "m/*.yaml filter=coded\n")]);
+    git(&sandbox, &["config", "filter.coded.clean", "base64"]);
+    git(&sandbox, &["config", "filter.coded.smudge", "base64 -d"]);
+    commit(
+        sandbox
+            .write("m/a b.yaml", database("a", "x"))
+            .write("m/same.yaml", database("b", "x")),
+    );
+    sandbox.write("m/a b.yaml", database("a", "z"));
+    assert_eq!(
+        sandbox.check(&["--git-base", "HEAD"]).verdicts(),
+        [
+            "m/a b.yaml UPDATE a: engine is immutable",
+            "m/same.yaml UPDATE b: allowed"
+        ]
     );
 }
 

@@ -2,7 +2,7 @@
 
 use std::os::unix::fs::symlink;
 
-use crate::support::{Sandbox, database};
+use crate::support::{DATABASES, Sandbox, database};
 
 #[test]
 fn a_walk_passes_over_what_is_no_manifest_but_a_named_file_never_is() {
@@ -166,4 +166,96 @@ fn an_endless_input_is_refused_at_the_limit() {
         .check(&["/dev/zero"])
         .exits(2)
         .says("larger than the limit of 64 MiB");
+}
+
+#[test]
+fn a_manifest_that_mentions_helm_is_no_template() {
+    let quoting = database("a", "'{{ .Release.Name }}'");
+    let sandbox = Sandbox::new();
+    let valid = sandbox.write("m/templates/a.yaml", &quoting).check(&["m"]);
+    assert_eq!(valid.verdicts(), ["m/templates/a.yaml CREATE a: allowed"]);
+    sandbox.write("m/templates/a.yaml", format!("{quoting}\tsize: 1\n"));
+    sandbox.check(&["m"]).exits(2).says("a tab can't indent");
+
+    for template in [
+        format!(
+            "{{{{- if .Values.db }}}}\n{}{{{{- end }}}}\n",
+            database("a", "x")
+        ),
+        database("a", "x\n{{- if .Values.big }}\n  size: 9\n{{- end }}"),
+        database("a", "\"{{ include \"engine\" . }}\""),
+        database("db-{{ .Values.name }}", "x"),
+    ] {
+        let without_a_chart = sandbox.write("m/templates/a.yaml", &template).check(&["m"]);
+        assert_eq!(without_a_chart.exits(0).verdicts(), [""; 0], "{template}");
+    }
+}
+
+#[test]
+fn no_policy_in_a_folder_is_passed_over() {
+    let marked = "{name: databases, annotations: {config.kubernetes.io/local-config: 'true'}}";
+    for (name, policy, code, finding) in [
+        ("p/ignored.yaml", DATABASES.into(), 1, "engine is required"),
+        (
+            "p/templates/a.yaml",
+            DATABASES.replace("make a new Database", "'see {{ .Values.engine }}'"),
+            1,
+            "engine is required",
+        ),
+        (
+            "p/a.yaml",
+            DATABASES.replace("{name: databases}", marked),
+            1,
+            "engine is required",
+        ),
+        (
+            "p/a.yaml",
+            DATABASES
+                .replace("metadata:", "meta:")
+                .replace("spec:", "spek:"),
+            2,
+            "unknown field `meta`",
+        ),
+    ] {
+        let sandbox = Sandbox::new();
+        sandbox
+            .write("p/.gitignore", "ignored.yaml\n")
+            .write("p/Chart.yaml", "apiVersion: v2\n")
+            .write(
+                "p/kustomization.yaml",
+                "apiVersion: kustomize.config.k8s.io/v1beta1\nkind: Kustomization\n",
+            )
+            .write("db.yaml", database("a", "null"))
+            .write(name, policy);
+        sandbox
+            .holdfast(&["check", "--policies", "p", "db.yaml"])
+            .exits(code)
+            .says(finding);
+    }
+}
+
+#[test]
+fn an_encrypted_secret_is_unchecked_with_a_warning_when_it_changes() {
+    let secret = |cipher: &str| {
+        format!(
+            "apiVersion: v1\nkind: Secret\nmetadata: {{name: a}}\nimmutable: true\n\
+             data: {{key: 'ENC[AES256_GCM,data:{cipher},type:str]'}}\nsops: {{mac: {cipher}}}\n"
+        )
+    };
+    let sandbox = Sandbox::new();
+    sandbox
+        .write("old.yaml", secret("one"))
+        .write("new.yaml", secret("two"));
+    for (file, warnings) in [("old.yaml", 0), ("new.yaml", 1)] {
+        let report = sandbox.check(&["--old", "old.yaml", file]).exits(0).json();
+        assert_eq!(report["summary"]["unchecked"], 1);
+        assert_eq!(
+            report["results"][0]["warnings"].as_array().unwrap().len(),
+            warnings
+        );
+    }
+    sandbox
+        .check(&["--strict", "new.yaml"])
+        .exits(1)
+        .says("sops --decrypt");
 }

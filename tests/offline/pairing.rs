@@ -180,6 +180,11 @@ fn flux_recreates_only_what_it_cannot_update_and_argo_needs_both_options() {
     let done = between(&database("a", "x"), &flux).check(&BOTH);
     assert_eq!(done.verdicts(), ["new/a.yaml UPDATE a: allowed"]);
 
+    let unknown = |object: String| object.replace("Database", "Cache");
+    between(&unknown(database("a", "x")), &unknown(flux))
+        .check(&BOTH)
+        .says("destroyed and recreated if the cluster refuses the update");
+
     let argo = with_metadata(
         database("a", "z"),
         "annotations: {argocd.argoproj.io/sync-options: Replace=true}",
