@@ -11,7 +11,7 @@ use kube::runtime::watcher::{self, Event};
 use serde_json::Value;
 use tokio::sync::{Notify, watch};
 use tokio::task::JoinSet;
-use tokio::time::sleep;
+use tokio::time::{Instant, sleep};
 
 use crate::facts::{Collection, FactSource};
 use crate::object::Object;
@@ -19,6 +19,8 @@ use crate::object::Object;
 /// Short, because facts grow stale from the moment that the API server takes writes again.
 const RETRY: Duration = Duration::from_millis(500);
 const MISSING_RETRY: Duration = Duration::from_secs(1);
+/// Ample for a role that was only just granted to take effect.
+const FORBIDDEN_PATIENCE: Duration = Duration::from_secs(30);
 /// Lets a burst of changes share one rebuild.
 const BETWEEN_UPDATES: Duration = Duration::from_millis(20);
 
@@ -28,6 +30,8 @@ pub enum Watched {
     Pending,
     /// The cluster doesn't serve the kind, so nothing is known of it.
     Missing,
+    /// It has never been allowed to list them.
+    Forbidden,
     Synced(Arc<Collection>),
 }
 
@@ -93,7 +97,7 @@ impl Follower {
             None => kube::Api::all_with(client, &served),
         };
         let config = watcher::Config::default().labels(&selector.to_string());
-        let mut last_failure = None;
+        let (mut last_failure, mut patience) = (None, Some(Instant::now() + FORBIDDEN_PATIENCE));
         // Every failure starts over with a list: a restored etcd or a CRD made anew leaves nothing to resume.
         loop {
             let mut batches = watcher::watcher(api.clone(), config.clone())
@@ -107,7 +111,7 @@ impl Follower {
                     Err(error) => break error,
                     Ok(false) => {}
                     Ok(true) => {
-                        last_failure = None;
+                        (last_failure, patience) = (None, None);
                         publish(Watched::Synced(Arc::new(
                             self.objects.values().cloned().collect(),
                         )));
@@ -128,6 +132,15 @@ impl Follower {
                     on_error();
                     if is_news {
                         tracing::warn!(resource, %error, "cannot watch facts; the last ones seen stay in use");
+                    }
+                    // Waiting for ever would leave the writes that need no such fact without a webhook too.
+                    if code == Some(403) && patience.take_if(|end| *end <= Instant::now()).is_some()
+                    {
+                        tracing::error!(
+                            resource,
+                            "may not list these facts, so the rules that read them can't be judged"
+                        );
+                        publish(Watched::Forbidden);
                     }
                     sleep(RETRY).await;
                 }

@@ -13,6 +13,7 @@ use tokio::net::TcpListener;
 use tokio::signal::unix::{SignalKind, signal};
 
 use crate::cluster::{self, Api, ClusterArgs, Owner, kinds};
+use crate::engine::Share;
 use crate::manager::probe::{self, Canary};
 use crate::manager::{
     self, Address, Backend, Controller, Journal, Pass, Reconciler, Writer, registrations,
@@ -79,7 +80,7 @@ async fn develop(args: Args) -> anyhow::Result<()> {
         cert: serving.certificate.pem(),
         key: serving.key_pem,
     };
-    let facts = FactsFrom::Cluster(api.client.clone());
+    let facts = FactsFrom::Cluster(api.client.clone(), Share::Everything);
     let settings = Settings {
         identity,
         clients: ClientAuth::default(),

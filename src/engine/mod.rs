@@ -13,7 +13,7 @@ mod values;
 use context::Context;
 pub use offline::{admit, audit, describe};
 
-use crate::facts::Facts;
+use crate::facts::{FactSource, Facts};
 use crate::object::{Decision, Operation, Request};
 use crate::policy::{Action, FieldPolicy, PolicySet, Rule};
 
@@ -31,6 +31,13 @@ impl Share {
         match self {
             Self::Everything => "/validate",
             Self::BesideVaps => "/validate/beside-vaps",
+        }
+    }
+
+    pub fn fact_sources(self, set: &PolicySet) -> Vec<FactSource> {
+        match self {
+            Self::Everything => set.fact_sources().into(),
+            Self::BesideVaps => set.fact_sources_beside_vaps(),
         }
     }
 

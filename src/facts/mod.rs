@@ -3,7 +3,7 @@
 mod collection;
 mod view;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use serde_json::Value;
@@ -51,7 +51,10 @@ impl FactSource {
 }
 
 #[derive(Clone, Default)]
-pub struct Facts(HashMap<FactSource, Arc<Collection>>);
+pub struct Facts {
+    known: HashMap<FactSource, Arc<Collection>>,
+    unreadable: HashSet<FactSource>,
+}
 
 impl Facts {
     /// A source is known once any object of its kind is given. Of two objects of one name, the later wins.
@@ -65,21 +68,31 @@ impl Facts {
                 }
             }
         }
-        Self(
-            known
-                .into_iter()
-                .map(|(source, it)| (source.clone(), Arc::new(it)))
-                .collect(),
-        )
+        let known = known
+            .into_iter()
+            .map(|(source, it)| (source.clone(), Arc::new(it)));
+        Self {
+            known: known.collect(),
+            ..Self::default()
+        }
     }
 
     /// Makes the source known, even if it holds nothing.
     pub fn set(&mut self, source: FactSource, collection: impl Into<Arc<Collection>>) {
-        self.0.insert(source, collection.into());
+        self.known.insert(source, collection.into());
+    }
+
+    /// The cluster may well hold such objects, so they must not be taken for missing.
+    pub fn set_unreadable(&mut self, source: FactSource) {
+        self.unreadable.insert(source);
+    }
+
+    pub fn is_unreadable(&self, source: &FactSource) -> bool {
+        self.unreadable.contains(source)
     }
 
     /// `None` is "not known"; an object that a known collection lacks is absent.
     pub fn get(&self, source: &FactSource) -> Option<&Collection> {
-        self.0.get(source).map(Arc::as_ref)
+        self.known.get(source).map(Arc::as_ref)
     }
 }

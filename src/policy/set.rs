@@ -107,6 +107,11 @@ impl PolicySet {
         &self.fact_sources
     }
 
+    /// Those that remain when the API server runs the plain policies.
+    pub fn fact_sources_beside_vaps(&self) -> Vec<FactSource> {
+        fact_sources(&self.field_policies, Vec::new())
+    }
+
     fn resource(&self, group: &str, resource: &str) -> Option<&Resource> {
         self.groups.get(group)?.resources.get(resource)
     }

@@ -73,6 +73,15 @@ fn run(
     decision: &mut Decision,
 ) -> Vec<Finding> {
     let params = params::collect(&policy.spec, &binding.spec, context);
+    if let Some(kind) = params
+        .missing_kind
+        .as_ref()
+        .filter(|_| params.is_unreadable)
+    {
+        return vec![Finding::Unknown(format!(
+            "holdfast cannot read its params, of the kind {kind}"
+        ))];
+    }
     let advice = params
         .missing_kind
         .map(|kind| format!("no {kind} is known; give the params with --facts"));

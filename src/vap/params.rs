@@ -13,6 +13,8 @@ pub(super) struct Params<'a> {
     pub found: Result<Vec<&'a Value>, &'static str>,
     /// The kind, if no object of it is given at all, which is more often an oversight than meant.
     pub missing_kind: Option<String>,
+    /// The cluster would not list that kind.
+    pub is_unreadable: bool,
 }
 
 pub(super) fn source(
@@ -44,6 +46,7 @@ pub(super) fn collect<'a>(
         return Params {
             found: Ok(vec![&Value::Null]),
             missing_kind: None,
+            is_unreadable: false,
         };
     };
     let given = context.facts.get(&source);
@@ -59,6 +62,7 @@ pub(super) fn collect<'a>(
     let namespace = namespace_to_search(reference, namespaced, context.namespace_name());
     Params {
         found: namespace.and_then(|namespace| select(reference, namespace, given)),
+        is_unreadable: context.facts.is_unreadable(&source),
         missing_kind: given.is_none().then_some(source.kind.kind),
     }
 }

@@ -11,6 +11,7 @@ use tokio::net::TcpListener;
 
 use super::{ClientAuth, FactsFrom, Identity, Limits, Server, Settings};
 use crate::cluster::{self, ClusterArgs};
+use crate::engine::Share;
 use crate::rules::RuleArgs;
 use crate::telemetry::{self, Metrics};
 
@@ -38,6 +39,10 @@ pub struct ServeArgs {
     /// Reach no cluster, and take facts from --facts alone
     #[arg(long)]
     offline: bool,
+
+    /// Watch no params or Namespaces for plain ValidatingAdmissionPolicies, which the API server runs
+    #[arg(long, conflicts_with = "offline")]
+    beside_vaps: bool,
 
     /// How long to keep answering after SIGTERM, while the Service's endpoints catch up
     #[arg(long, value_name = "SECONDS", default_value_t = 5)]
@@ -106,11 +111,16 @@ async fn facts(args: &ServeArgs) -> anyhow::Result<FactsFrom> {
                 "--facts is not read: facts come from the cluster unless --offline is given"
             );
         }
+        let share = if args.beside_vaps {
+            Share::BesideVaps
+        } else {
+            Share::Everything
+        };
         return args
             .cluster
             .client()
             .await
-            .map(FactsFrom::Cluster)
+            .map(|client| FactsFrom::Cluster(client, share))
             .context("cannot reach a cluster; --offline serves without one");
     }
     let parsed = args.rules.fact_documents();

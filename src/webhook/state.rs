@@ -9,6 +9,7 @@ use tokio::sync::{Notify, watch};
 use tokio::time::{Instant, sleep_until};
 
 use crate::cluster::{FactWatch, Watched};
+use crate::engine::Share;
 use crate::facts::{FactSource, Facts};
 use crate::policy::PolicySet;
 use crate::rules::Loaded;
@@ -23,7 +24,7 @@ pub struct Snapshot {
 }
 
 pub enum FactsFrom {
-    Cluster(kube::Client),
+    Cluster(kube::Client, Share),
     Files(Vec<Value>),
 }
 
@@ -73,13 +74,13 @@ impl Keeper {
     }
 
     fn watch_only<'a>(&mut self, sets: impl Iterator<Item = &'a Arc<PolicySet>>) {
-        let FactsFrom::Cluster(client) = &self.from else {
+        let FactsFrom::Cluster(client, share) = &self.from else {
             return;
         };
         let mut running = std::mem::take(&mut self.watches);
-        for source in sets.flat_map(|set| set.fact_sources()) {
+        for source in sets.flat_map(|set| share.fact_sources(set)) {
             self.watches.entry(source.clone()).or_insert_with(|| {
-                running.remove(source).unwrap_or_else(|| {
+                running.remove(&source).unwrap_or_else(|| {
                     let metrics = self.metrics.clone();
                     FactWatch::start(
                         client.clone(),
@@ -100,18 +101,27 @@ impl Keeper {
         watches.all(|watch| !matches!(watch.state(), Watched::Pending))
     }
 
+    fn watched(&self, sources: &[FactSource]) -> Facts {
+        let mut facts = Facts::default();
+        for source in sources {
+            match self.watches.get(source).map(FactWatch::state) {
+                Some(Watched::Synced(collection)) => facts.set(source.clone(), collection),
+                Some(Watched::Missing) => {}
+                Some(Watched::Pending | Watched::Forbidden) | None => {
+                    facts.set_unreadable(source.clone())
+                }
+            }
+        }
+        facts
+    }
+
     fn snapshot(&self, set: Arc<PolicySet>) -> Snapshot {
-        let mut facts = match &self.from {
+        let facts = match &self.from {
             FactsFrom::Files(objects) => {
                 Facts::from_objects(set.fact_sources(), objects.iter().cloned())
             }
-            FactsFrom::Cluster(_) => Facts::default(),
+            FactsFrom::Cluster(..) => self.watched(set.fact_sources()),
         };
-        for (source, watch) in &self.watches {
-            if let Watched::Synced(collection) = watch.state() {
-                facts.set(source.clone(), collection);
-            }
-        }
         // Built here, so that no request pays for an index.
         for fact in set
             .field_policies()

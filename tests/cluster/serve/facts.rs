@@ -5,6 +5,7 @@ use std::process::Command;
 use serde_json::{Value, json};
 
 use super::harness::{Serve, Site, policy, review, thing};
+use crate::fixtures::{forbidding, list_of};
 use crate::support::{Cluster, eventually, path_of, wait_until};
 
 fn zone(name: &str) -> Value {
@@ -47,7 +48,7 @@ fn facts_follow_the_cluster() {
         site.launch(Command::new(env!("CARGO_BIN_EXE_holdfast")), &flags)
     };
 
-    // Without the right to list, nothing syncs: it stays unready and gives no verdict.
+    // Without the right to list, nothing syncs: at first it stays unready and gives no verdict.
     cluster.create(&json!({"apiVersion": "v1", "kind": "ServiceAccount", "metadata": {"name": "nobody", "namespace": "default"}})).assert_ok();
     let mut forbidden = launch(cluster.kubeconfig_of("default", "nobody"));
     forbidden.process.wait_for("cannot watch facts");
@@ -107,4 +108,34 @@ fn facts_follow_the_cluster() {
         verdict(&serve, "d") == "allowed"
     });
     assert!(verdict(&serve, "b").contains("the zone must exist"));
+}
+
+#[test]
+fn facts_that_may_not_be_listed_fail_only_the_rules_that_read_them() {
+    let (site, cluster) = (Site::new(), Cluster::start());
+    let [mut plain, mut binding] = forbidding("plain");
+    plain["spec"]["paramKind"] = json!({"apiVersion": "v1", "kind": "Secret"});
+    plain["spec"]["matchConstraints"]["resourceRules"] = json!([{"apiGroups": ["*"], "apiVersions": ["*"], "operations": ["UPDATE"], "resources": ["*"]}]);
+    binding["spec"]["paramRef"] = json!({"name": "limits", "parameterNotFoundAction": "Allow"});
+    site.write("policy.json", &list_of(&[plain, binding]));
+    cluster.create(&json!({"apiVersion": "v1", "kind": "ServiceAccount", "metadata": {"name": "nobody", "namespace": "default"}})).assert_ok();
+    let kubeconfig = cluster.kubeconfig_of("default", "nobody");
+    let flags = [
+        "--packs=none",
+        "--policies=policy.json",
+        "--kubeconfig",
+        kubeconfig.to_str().unwrap(),
+    ];
+
+    let serve = site.launch(Command::new(env!("CARGO_BIN_EXE_holdfast")), &flags);
+    wait_until("serve is ready", || serve.readiness() == Some(200));
+    assert_eq!(verdict(&serve, "a"), "allowed");
+    let update = serve.validate(&review(Some(thing(json!({}))), thing(json!({}))));
+    assert_eq!(update["status"]["code"], 500, "{update}");
+    assert!(
+        update
+            .to_string()
+            .contains("cannot read its params, of the kind Secret"),
+        "{update}"
+    );
 }
