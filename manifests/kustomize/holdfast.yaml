@@ -341,6 +341,7 @@ spec:
       containers:
       - args:
         - serve
+        - --beside-vaps
         - --listen
         - 0.0.0.0:8443
         - --tls-cert
@@ -446,6 +447,7 @@ spec:
       containers:
       - args:
         - manager
+        - --spare-control-plane
         - --namespace
         - holdfast-system
         - --enforce

@@ -210,6 +210,13 @@ impl Api {
             .await
     }
 
+    /// What [`Self::apply`] would store, without force.
+    pub async fn rehearse_apply(&self, object: &Value) -> Result<Value, Error> {
+        let params = PatchParams::apply(&self.field_manager).dry_run();
+        self.send(place(object).patch(object.name(), &params, &Patch::Apply(object))?)
+            .await
+    }
+
     /// Deletes an object that was read, unless it has since gone or changed owners. False if it has.
     pub async fn delete(&self, read: &Value) -> Result<bool, Error> {
         let mut result = self.delete_version(read).await;

@@ -52,6 +52,10 @@ impl Owner {
         Self::of(object).as_ref() == Some(self)
     }
 
+    pub fn has_written(&self, live: &Value) -> bool {
+        writers(live).any(|it| *it == self.field_manager())
+    }
+
     pub fn is_sole_writer(&self, live: &Value) -> bool {
         writers(live).all(|it| *it == self.field_manager())
     }
@@ -64,7 +68,7 @@ impl Owner {
             Some(owner) if owner == *self => Ok(()),
             Some(owner) => Err(Error::Foreign(format!("the holdfast in {}", owner.label()))),
             // A label that was taken off is drift like any other.
-            None if writers(live).any(|it| *it == self.field_manager()) => Ok(()),
+            None if self.has_written(live) => Ok(()),
             None => Err(Error::Foreign("someone else".into())),
         }
     }

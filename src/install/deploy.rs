@@ -17,17 +17,15 @@ use crate::render::Enforce;
 /// Without `patience`, returns as soon as the manifests are applied.
 pub async fn deploy(
     api: &Api,
-    installation: &Installation,
+    mut installation: Installation,
     patience: Option<Patience>,
 ) -> anyhow::Result<()> {
+    installation.enforce = feasible(api, installation.enforce).await?;
+    let installation = &installation;
     let Installation {
-        owner,
-        namespace,
-        enforce,
-        ..
+        owner, namespace, ..
     } = installation;
     let manifests = installation.manifests();
-    check_policy_api(api, *enforce).await?;
     for wanted in manifests
         .iter()
         .filter(|it| KINDS.iter().any(|kind| kind.name == it.kind()))
@@ -73,7 +71,7 @@ holdfast stays installed; see `kubectl -n {namespace} logs deployment/holdfast-m
     Ok(())
 }
 
-async fn check_policy_api(api: &Api, enforce: Enforce) -> anyhow::Result<()> {
+async fn feasible(api: &Api, enforce: Enforce) -> anyhow::Result<Enforce> {
     const LACK: &str = "this cluster has no ValidatingAdmissionPolicy API";
     match (
         Registrations::read(api)
@@ -83,10 +81,12 @@ async fn check_policy_api(api: &Api, enforce: Enforce) -> anyhow::Result<()> {
         enforce,
     ) {
         (false, Enforce::Vap) => bail!("{LACK}: use --enforce webhook"),
-        (false, Enforce::Both) => warn(format_args!("{LACK}, so the webhook enforces alone")),
-        _ => {}
+        (false, Enforce::Both) => {
+            warn(format_args!("{LACK}, so the webhook enforces alone"));
+            Ok(Enforce::Webhook)
+        }
+        _ => Ok(enforce),
     }
-    Ok(())
 }
 
 /// Done for every object before the first write, so that a refusal leaves no half of an installation.
@@ -107,18 +107,11 @@ async fn apply(api: &Api, owner: &Owner, wanted: &Value) -> Result<(), Error> {
         return Ok(());
     }
     let stored = if wanted.kind() == CRD.name {
-        // Forcing an older or simpler schema on a CRD would prune its objects.
-        match api.apply(wanted, false).await {
-            Err(error) if error.is_conflict() => {
-                warn(format_args!(
-                    "{} differs from the cluster's, which another tool manages",
-                    Identity::of(wanted)
-                ));
-                say("kept", wanted);
-                return Ok(());
-            }
-            stored => stored?,
-        }
+        let Some(stored) = apply_crd(api, owner, wanted, live.as_ref()).await? else {
+            say("kept", wanted);
+            return Ok(());
+        };
+        stored
     } else if wanted.kind() == kinds::CONFIG_MAP.name {
         // Applying would keep a policy that another tool put there.
         cluster::ensure(api, owner, wanted, live.as_ref()).await?.1
@@ -132,6 +125,31 @@ async fn apply(api: &Api, owner: &Owner, wanted: &Value) -> Result<(), Error> {
     };
     say(outcome, wanted);
     Ok(())
+}
+
+/// `None` if it is another tool's. Forcing an older or simpler schema on it would prune its objects,
+/// and even applying the same one would make that tool's next upgrade conflict with holdfast.
+async fn apply_crd(
+    api: &Api,
+    owner: &Owner,
+    wanted: &Value,
+    live: Option<&Value>,
+) -> Result<Option<Value>, Error> {
+    let theirs = live.filter(|it| !owner.has_written(it));
+    let applied = match theirs {
+        Some(_) => api.rehearse_apply(wanted).await,
+        None => api.apply(wanted, false).await,
+    };
+    match (applied, theirs) {
+        (Ok(stored), None) => return Ok(Some(stored)),
+        (Ok(rehearsed), Some(live)) if rehearsed["spec"] == live["spec"] => {}
+        (Err(error), _) if !error.is_conflict() => return Err(error),
+        _ => warn(format_args!(
+            "{} differs from the cluster's, which another tool manages",
+            Identity::of(wanted)
+        )),
+    }
+    Ok(None)
 }
 
 /// A Service that the operator has given another port or host. The manager follows it there.

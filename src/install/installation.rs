@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 
 use super::{policy_files, rbac, workloads};
 use crate::cluster::{Kind, Owner, kinds};
+use crate::engine::Share;
 use crate::manager::names;
 use crate::object::{Identity, Object};
 use crate::policy::{PolicySet, packs};
@@ -98,6 +99,23 @@ impl Installation {
             Enforce::Vap => &[Component::Manager],
             Enforce::Webhook | Enforce::Both => &[Component::Serve, Component::Manager],
         }
+    }
+
+    /// What falls to `serve`, if it runs.
+    pub fn share(&self) -> Share {
+        match self.enforce {
+            Enforce::Webhook => Share::Everything,
+            Enforce::Vap | Enforce::Both => Share::BesideVaps,
+        }
+    }
+
+    /// The chart computes the same.
+    pub fn policies_digest(&self) -> Option<String> {
+        let files = self.policy_files.iter();
+        let text: String = files.flat_map(|(name, text)| [name, "\n", text]).collect();
+        let digest = ring::digest::digest(&ring::digest::SHA256, text.as_bytes());
+        let hex = digest.as_ref().iter().map(|byte| format!("{byte:02x}"));
+        (!text.is_empty()).then(|| hex.collect())
     }
 
     /// In the order of applying: a pod finds its rights and files when it starts.

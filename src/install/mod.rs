@@ -67,18 +67,34 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         }
     }
     if args.dry_run {
-        for namespace in installation.other_namespaces() {
-            anstream::eprintln!(
-                "note: the namespace {namespace} must exist, because a rule reads objects there"
-            );
-        }
+        print_cautions(&installation);
         anstream::print!("{}", manifest::to_yaml(&installation.manifests()));
     } else {
         cluster::block_on(async {
             let api = installation.owner.api(args.cluster.client().await?);
             let patience = (!args.no_wait).then_some(progress::Patience(args.timeout));
-            deploy::deploy(&api, &installation, patience).await
+            deploy::deploy(&api, installation, patience).await
         })?;
     }
     Ok(ExitCode::SUCCESS)
+}
+
+/// What `install` would take care of, and whoever applies the printed manifests must.
+fn print_cautions(installation: &Installation) {
+    for namespace in installation.other_namespaces() {
+        anstream::eprintln!(
+            "note: the namespace {namespace} must exist, because a rule reads objects there"
+        );
+    }
+    if installation.namespace != names::DEFAULT_NAMESPACE {
+        let namespace = &installation.namespace;
+        anstream::eprintln!(
+            "note: this admits only restricted pods to {namespace}; if others use it too, leave out the Namespace"
+        );
+    }
+    if !installation.set.crds().is_empty() {
+        anstream::eprintln!(
+            "note: this holds CRDs, so deleting or pruning it deletes all their objects; remove holdfast with `holdfast uninstall`"
+        );
+    }
 }

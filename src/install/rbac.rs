@@ -67,7 +67,7 @@ pub fn manifests(installation: &Installation, component: Component) -> Vec<Value
 
 fn serve(installation: &Installation) -> Rights {
     let mut rights = Rights::default();
-    for source in installation.set.fact_sources() {
+    for source in installation.share().fact_sources(&installation.set) {
         let namespace = source.namespace.as_deref().unwrap_or(CLUSTER);
         rights.grant(
             namespace,

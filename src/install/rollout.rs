@@ -120,7 +120,7 @@ async fn unsynced(api: &Api, installation: &Installation) -> Result<Option<Strin
         ..
     } = installation;
     let live = Registrations::read(api).await?;
-    let plan = Plan::new(
+    let mut plan = Plan::new(
         set,
         owner,
         if live.has_policy_api {
@@ -129,6 +129,7 @@ async fn unsynced(api: &Api, installation: &Installation) -> Result<Option<Strin
             Enforce::Webhook
         },
     );
+    plan.spare_control_plane();
     let address = Address::Service {
         namespace: namespace.clone(),
         port: names::PORT,

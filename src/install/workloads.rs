@@ -5,9 +5,12 @@ use serde_json::{Value, json};
 
 use super::installation::{Component, Installation, with};
 use crate::cluster::{OWNER_LABEL, kinds};
+use crate::engine::Share;
 use crate::manager::names;
 
 const POLICIES_FOLDER: &str = "/etc/holdfast/policies";
+/// Changed policies roll the pods, so that a finished rollout shows that they are in force.
+const DIGEST_ANNOTATION: &str = "holdfast.dev/policies-sha256";
 const TLS_FOLDER: &str = "/etc/holdfast/tls";
 
 pub fn manifests(installation: &Installation) -> Vec<Value> {
@@ -45,13 +48,14 @@ struct Parts {
     replicas: u8,
     ops_port: u16,
     flags: Vec<(&'static str, String)>,
+    switch: Option<&'static str>,
     ports: Vec<Value>,
     /// Each with its mount path.
     volumes: Vec<(Value, &'static str)>,
     placement: Value,
 }
 
-fn serve() -> Parts {
+fn serve(installation: &Installation) -> Parts {
     // The CA's key stays out of the pods that face the network.
     let items = ["tls.crt", "tls.key"].map(|key| json!({"key": key, "path": key}));
     Parts {
@@ -62,6 +66,7 @@ fn serve() -> Parts {
             ("--tls-cert", format!("{TLS_FOLDER}/tls.crt")),
             ("--tls-key", format!("{TLS_FOLDER}/tls.key")),
         ],
+        switch: (installation.share() == Share::BesideVaps).then_some("--beside-vaps"),
         ports: vec![json!({"name": names::PORT_NAME, "containerPort": names::PORT})],
         volumes: vec![(
             json!({"name": "tls", "secret": {"secretName": names::SECRET, "items": items}}),
@@ -85,6 +90,7 @@ fn manager(installation: &Installation) -> Parts {
             ("--namespace", installation.namespace.clone()),
             ("--enforce", enforce.unwrap_or_default()),
         ],
+        switch: Some("--spare-control-plane"),
         ports: Vec::new(),
         volumes: Vec::new(),
         placement: json!({}),
@@ -93,7 +99,7 @@ fn manager(installation: &Installation) -> Parts {
 
 fn deployment(installation: &Installation, component: Component) -> Value {
     let mut parts = match component {
-        Component::Serve => serve(),
+        Component::Serve => serve(installation),
         Component::Manager => manager(installation),
     };
     parts
@@ -109,6 +115,7 @@ fn deployment(installation: &Installation, component: Component) -> Value {
     ));
 
     let mut args = vec![component.command()];
+    args.extend(parts.switch);
     args.extend(parts.flags.iter().flat_map(|(flag, value)| [*flag, value]));
     args.extend(installation.rule_flags.iter().map(String::as_str));
     let mounts = parts
@@ -132,12 +139,19 @@ fn deployment(installation: &Installation, component: Component) -> Value {
         "containers": [container],
         "volumes": Vec::from_iter(parts.volumes.iter().map(|(volume, _)| volume)),
     });
+    let labels = with(
+        component.labels(),
+        &json!({OWNER_LABEL: installation.owner.label()}),
+    );
+    let digest = installation
+        .policies_digest()
+        .map(|it| json!({DIGEST_ANNOTATION: it}));
     json!({
         "replicas": parts.replicas,
         "selector": {"matchLabels": component.labels()},
         "strategy": {"type": "RollingUpdate", "rollingUpdate": {"maxUnavailable": 0, "maxSurge": 1}},
         "template": {
-            "metadata": {"labels": with(component.labels(), &json!({OWNER_LABEL: installation.owner.label()}))},
+            "metadata": with(json!({"labels": labels}), &json!({"annotations": digest})),
             "spec": with(pod, &parts.placement)},
     })
 }

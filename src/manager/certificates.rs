@@ -33,6 +33,9 @@ pub struct Certificates {
     issuer: Issuer,
     /// Since when every replica presents a certificate of these authorities.
     agreed: Option<(Bundle, Instant)>,
+    /// The Secret's data, and the keys that are to replace it. If each failed write were tried again
+    /// with a new authority, the registered bundle would grow without end.
+    unstored: Option<(Value, Value)>,
 }
 
 /// The next step: register `trust`, and only then [`Certificates::commit`] it.
@@ -51,6 +54,7 @@ impl Certificates {
             namespace: namespace.into(),
             issuer,
             agreed: None,
+            unstored: None,
         }
     }
 
@@ -85,13 +89,17 @@ impl Certificates {
                 if let Some(secret) = &secret {
                     writer.owner.claim(secret).with_context(|| {
                         format!(
-                            "cannot keep the Secret {} (to only read it, pass --external-certs)",
+                            "cannot keep the Secret {} (pass --external-certs to only read it, or delete it if its issuer is gone)",
                             names::SECRET
                         )
                     })?;
                 }
+                let unstored = self
+                    .unstored
+                    .take()
+                    .filter(|(before, _)| *before == stored["data"]);
                 let mut keys = Keys::renewed(
-                    stored,
+                    &json!({"data": unstored.as_ref().map_or(&stored["data"], |(_, after)| after)}),
                     &names::host(&self.namespace),
                     OffsetDateTime::now_utc(),
                 )?;
@@ -108,6 +116,7 @@ impl Certificates {
                 }
                 keys.earlier = self.still_needed(keys.earlier, &current, replicas).await;
                 let data = Some(keys.data()).filter(|data| *data != stored["data"]);
+                self.unstored = data.clone().map(|data| (stored["data"].clone(), data));
                 (current, keys.earlier, data)
             }
         };
@@ -121,7 +130,7 @@ impl Certificates {
     }
 
     /// Writes the Secret, on condition that it is still as it was read.
-    pub async fn commit(&self, writer: &mut Writer, proposal: &Proposal) -> bool {
+    pub async fn commit(&mut self, writer: &mut Writer, proposal: &Proposal) -> bool {
         let Some(data) = &proposal.data else {
             return true;
         };
@@ -150,6 +159,7 @@ impl Certificates {
         };
         match &result {
             Ok(stored) => {
+                self.unstored = None;
                 report_expiry(writer, stored);
                 writer.journal.done(action, stored).await;
             }

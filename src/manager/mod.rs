@@ -2,6 +2,7 @@
 
 mod certificates;
 mod controller;
+mod handover;
 mod journal;
 mod keys;
 pub mod names;
@@ -56,6 +57,10 @@ pub struct Args {
     #[arg(long)]
     external_certs: bool,
 
+    /// Keep plain ValidatingAdmissionPolicies from judging built-in kinds in this namespace and kube-system
+    #[arg(long)]
+    spare_control_plane: bool,
+
     /// Serve /healthz, /readyz and /metrics here
     #[arg(long, value_name = "ADDRESS")]
     ops_listen: Option<SocketAddr>,
@@ -87,7 +92,9 @@ async fn manage(args: Args) -> anyhow::Result<()> {
     let reconciler = || {
         let writer = Writer::new(api.clone(), owner.clone(), journal.clone());
         let backend = Backend::installed(Certificates::new(&args.namespace, issuer));
-        Reconciler::new(writer, args.enforce, backend)
+        let mut reconciler = Reconciler::new(writer, args.enforce, backend);
+        reconciler.spares_control_plane = args.spare_control_plane;
+        reconciler
     };
 
     if args.once {

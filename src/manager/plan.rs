@@ -85,6 +85,25 @@ impl<'a> Plan<'a> {
         }
     }
 
+    /// Keeps the plain policies, like the rendered ones, from refusing holdfast's own repair.
+    pub fn spare_control_plane(&mut self) {
+        let given = self.set.admission_policies().documents().iter();
+        let given = given.filter(|it| it.value.kind() == kinds::POLICY.name);
+        let given: HashSet<_> = given.map(|it| it.value.name()).collect();
+        for policy in self
+            .policies
+            .iter_mut()
+            .filter(|it| given.contains(it.name()))
+        {
+            render::spare_control_plane(policy, &self.target);
+        }
+    }
+
+    /// Hands no rule over to a ValidatingAdmissionPolicy.
+    pub fn leave_all_to_the_webhook(&mut self) {
+        self.target.enforce = Enforce::Webhook;
+    }
+
     /// Moves policies and bindings off the names that an installed holdfast uses.
     pub fn step_aside(&mut self, taken: &HashSet<&str>) {
         let rename = |name: Option<&mut Value>| {

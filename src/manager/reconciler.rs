@@ -6,6 +6,7 @@ use std::sync::Arc;
 use anyhow::Context;
 use serde_json::Value;
 
+use super::handover::Shortfall;
 use super::journal::Action;
 use super::names;
 use super::plan::{Plan, policy_of};
@@ -21,6 +22,7 @@ use crate::rules::Loaded;
 pub struct Reconciler {
     pub writer: Writer,
     pub enforce: Enforce,
+    pub spares_control_plane: bool,
     backend: Backend,
     /// The last pass, so that what has not changed is not said again.
     last: Option<Pass>,
@@ -41,6 +43,7 @@ impl Reconciler {
         Self {
             writer,
             enforce,
+            spares_control_plane: false,
             backend,
             last: None,
             loaded: None,
@@ -64,7 +67,13 @@ impl Reconciler {
         if owner == Owner::Dev {
             plan.step_aside(&live.names_not_of(&owner));
         }
-        self.sync_policies(&plan, &live).await;
+        if self.spares_control_plane {
+            plan.spare_control_plane();
+        }
+        let shortfall = self.sync_policies(&plan, &live).await;
+        if enforce == Enforce::Both && shortfall.rests_on_webhook(&live.of(&owner)) {
+            plan.leave_all_to_the_webhook();
+        }
         let policy_failures = self.writer.take_failures();
         let mut progress = self.sync_webhooks(&plan, enforce).await;
 
@@ -82,6 +91,7 @@ impl Reconciler {
                 (true, _) | (false, Enforce::Webhook) => progress.in_place.is_some(),
                 (false, _) => true,
             });
+            shortfall.spare_forerunners(&mut surplus);
             self.prune(&surplus).await;
         }
 
@@ -104,7 +114,7 @@ impl Reconciler {
         Ok(pass)
     }
 
-    async fn sync_policies(&mut self, plan: &Plan<'_>, live: &Registrations) {
+    async fn sync_policies(&mut self, plan: &Plan<'_>, live: &Registrations) -> Shortfall {
         for object in &plan.clashes {
             let error = "a FieldPolicy renders to this name: rename one of the two";
             self.writer.fail(Action::Create, object, error).await;
@@ -114,21 +124,24 @@ impl Reconciler {
             .writer
             .ensure(plan.policies.iter().map(with_live))
             .await;
-        let existed = |policy: &&Value| {
+        let existed = |policy: &Value| {
             live.get(policy)
                 .is_some_and(|it| self.writer.owner.owns(it))
         };
         let absent: HashSet<_> = failed
-            .into_iter()
+            .iter()
             .filter(|it| !existed(it))
-            .map(Object::name)
+            .map(|it| it.name())
             .collect();
         // Their bindings would bind nothing, or someone else's policy of that name.
         let bindings = plan
             .bindings
             .iter()
             .filter(|it| !absent.contains(policy_of(it)));
-        self.writer.ensure(bindings.map(with_live)).await;
+        let unbound = self.writer.ensure(bindings.map(with_live)).await;
+        let failed = failed.into_iter().map(Object::name);
+        let names: HashSet<_> = failed.chain(unbound.into_iter().map(policy_of)).collect();
+        Shortfall::of(plan.policies.iter().filter(|it| names.contains(it.name())))
     }
 
     async fn sync_webhooks(&mut self, plan: &Plan<'_>, enforce: Enforce) -> Progress {

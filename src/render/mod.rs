@@ -10,6 +10,7 @@ mod vap;
 mod variables;
 mod webhooks;
 
+pub use scope::spare_control_plane;
 pub use vap::admission_policies;
 pub use webhooks::webhooks;
 

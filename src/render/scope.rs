@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 use serde_json::{Value, json};
 
 use super::Target;
-use crate::object::{Operation, Operator, Requirement, Selector};
+use super::syntax::strings;
+use crate::object::{BUILT_IN_GROUPS, Operation, Operator, Requirement, Selector};
 use crate::policy::{FieldPolicy, SPARED_NAMESPACES};
 
 /// `status` adds the subresource, which a rule for the resource doesn't cover.
@@ -47,4 +48,33 @@ pub fn sparing(mut selector: Selector, policy: &FieldPolicy, target: &Target) ->
         });
     }
     selector
+}
+
+/// The same as a match condition, for rules that may mix built-in and custom kinds.
+pub fn sparing_condition(target: &Target) -> Value {
+    let namespace =
+        r#"request.resource.resource == "namespaces" ? request.?name : request.?namespace"#;
+    let (groups, spared) = (strings(BUILT_IN_GROUPS), strings(spared_namespaces(target)));
+    let expression = format!(
+        r#"!(request.resource.group in {groups} && ({namespace}).orValue("") in {spared})"#
+    );
+    json!({"name": "holdfast.dev/spare-the-control-plane", "expression": expression})
+}
+
+/// Gives a plain ValidatingAdmissionPolicy that condition, if it matches a built-in kind.
+pub fn spare_control_plane(policy: &mut Value, target: &Target) {
+    fn items(list: &Value) -> impl Iterator<Item = &Value> {
+        list.as_array().into_iter().flatten()
+    }
+    let (spec, sparing) = (&policy["spec"], sparing_condition(target));
+    let is_built_in = items(&spec["matchConstraints"]["resourceRules"])
+        .flat_map(|rule| items(&rule["apiGroups"]).filter_map(Value::as_str))
+        .any(|group| group == "*" || BUILT_IN_GROUPS.contains(&group));
+    if is_built_in {
+        // The policy may have been exported from a cluster.
+        let own = items(&spec["matchConditions"]).filter(|it| it["name"] != sparing["name"]);
+        let conditions: Vec<_> = own.chain([&sparing]).collect();
+        let patch = json!({"spec": {"matchConditions": conditions}});
+        json_patch::merge(policy, &patch);
+    }
 }

@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
-use super::syntax::{get, quote, strings};
+use super::syntax::{get, quote};
 use super::{Enforce, Target, enforced, scope};
 use crate::engine::Share;
-use crate::object::{BUILT_IN_GROUPS, Operation, Selector};
+use crate::object::{Operation, Selector};
 use crate::policy::{Action, FieldPolicy, PolicySet, Rule, Unset};
 
 const TIMEOUT_SECONDS: u32 = 10;
@@ -169,25 +169,15 @@ impl Calls<'_> {
     }
 }
 
-/// Their rules may mix built-in and custom kinds, which a namespace selector can't tell apart.
 fn for_plain_policies(set: &PolicySet, target: &Target, client_config: Value) -> Option<Value> {
     let calls = Calls {
         rules: set.admission_policies().resource_rules(),
         ..Calls::default()
     };
-    let namespace =
-        r#"request.resource.resource == "namespaces" ? request.?name : request.?namespace"#;
-    let (groups, spared) = (
-        strings(BUILT_IN_GROUPS),
-        strings(scope::spared_namespaces(target)),
-    );
-    let expression = format!(
-        r#"!(request.resource.group in {groups} && ({namespace}).orValue("") in {spared})"#
-    );
+
     let mut webhook = calls.webhook("admission-policies", 0, client_config);
     webhook["matchPolicy"] = "Equivalent".into();
-    webhook["matchConditions"] =
-        json!([{"name": "spare-the-control-plane", "expression": expression}]);
+    webhook["matchConditions"] = json!([scope::sparing_condition(target)]);
     (!calls.rules.is_empty()).then_some(webhook)
 }
 

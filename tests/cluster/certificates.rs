@@ -45,6 +45,20 @@ fn no_write_fails_while_the_ca_changes() {
         "{}",
         manager.process.log()
     );
+    a_secret_that_cannot_be_written_costs_one_ca(&cluster, &manager);
+}
+
+fn a_secret_that_cannot_be_written_costs_one_ca(cluster: &Cluster, manager: &Pod) {
+    cluster
+        .patch(
+            SECRET,
+            &json!({"immutable": true, "data": {"ca.key": null}}),
+        )
+        .assert_ok();
+    wait_until("the write has failed three times", || {
+        manager.process.log().matches("UpdateFailed").count() >= 3
+    });
+    assert_eq!(count(&bundle(cluster)), 2);
 }
 
 fn an_old_ca_is_renewed(cluster: &Cluster, [quick, slow]: &[Pod; 2]) {

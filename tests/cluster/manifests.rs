@@ -271,3 +271,36 @@ fn with_every_option_and_another_issuer(cluster: &Cluster, serve: &Pod) -> Pod {
     await_refusal(cluster);
     manager
 }
+
+#[test]
+fn other_policies_make_other_pods() {
+    let templates = |name| {
+        let mut command = tool(env!("CARGO_BIN_EXE_holdfast"));
+        command.args(["install", "--dry-run", "--policies", "-"]);
+        let mut printed = objects_in(&run(&mut command, &freezing(name).to_string()).assert_ok());
+        printed.retain(|it| it["kind"] == "Deployment");
+        [0, 1].map(|index| printed[index]["spec"]["template"].take())
+    };
+    assert_eq!(templates("a"), templates("a"));
+    for (before, after) in templates("a").into_iter().zip(templates("b")) {
+        assert_ne!(before, after);
+    }
+}
+
+#[test]
+fn printed_manifests_come_with_their_cautions() {
+    let mut command = tool(env!("CARGO_BIN_EXE_holdfast"));
+    command.args(["install", "--dry-run", "-n", "shared", "--policies"]);
+    let printed = run(
+        command
+            .arg(example("database/crd.yaml"))
+            .arg("--packs=none"),
+        "",
+    );
+    for caution in [
+        "only restricted pods to shared",
+        "deletes all their objects",
+    ] {
+        assert!(printed.stderr.contains(caution), "{printed:?}");
+    }
+}

@@ -42,13 +42,45 @@ fn no_write_slips_through_while_the_mode_changes() {
             assert_eq!(names(&cluster, POLICIES).is_empty(), enforce == "webhook");
             assert_eq!(names(&cluster, VALIDATING).is_empty(), enforce == "vap");
         }
-        // With its VAP's name taken, the rule stays with the webhook.
-        let [mut theirs, _] = forbidding("theirs");
-        theirs["metadata"]["name"] = "holdfast-a".into();
-        cluster.create(&theirs).assert_ok();
+        // With its VAP's name taken, a rule stays with the webhook.
+        take_name(&cluster, "holdfast-a");
+        take_name(&cluster, "plain");
         for enforce in ["both", "vap"] {
             pass(enforce).assert_fails_with("belongs to someone else");
             assert_eq!(names(&cluster, VALIDATING), ["holdfast"]);
         }
     });
+}
+
+fn take_name(cluster: &Cluster, name: &str) {
+    let [mut theirs, _] = forbidding("theirs");
+    theirs["metadata"]["name"] = name.into();
+    cluster.create(&theirs).assert_ok();
+}
+
+#[test]
+fn a_renamed_policy_stays_until_its_successor_is_in_force() {
+    let cluster = Cluster::start();
+    let pass = |policies: &[_]| {
+        cluster.write("policies.json", &list_of(policies));
+        run(
+            cluster
+                .holdfast(&["manager", "--once", "--enforce", "vap"])
+                .args(RULES),
+            "",
+        )
+    };
+    pass(&[freezing("a"), freezing("dropped")]).assert_ok();
+    let mut renamed = [freezing("a")];
+    renamed[0]["metadata"]["name"] = "b".into();
+    take_name(&cluster, "holdfast-b");
+    pass(&renamed).assert_fails_with("belongs to someone else");
+    assert_eq!(names(&cluster, POLICIES), ["holdfast-a", "holdfast-b"]);
+    assert_eq!(names(&cluster, BINDINGS), ["holdfast-a"]);
+
+    cluster
+        .delete(&admission(POLICIES, "holdfast-b"))
+        .assert_ok();
+    pass(&renamed).assert_ok();
+    assert_eq!(all_registered(&cluster), ["holdfast-b", "holdfast-b"]);
 }

@@ -72,8 +72,17 @@ fn a_taken_name_stops_it_before_any_write(cluster: &Cluster) {
 fn another_tools_crd_is_kept(cluster: &Cluster) {
     let theirs = crd("example.com", "Database");
     cluster.establish(&theirs);
-    let spec = || cluster.get(&path_of(&theirs)).assert_ok()["spec"].take();
-    let before = spec();
+    let stored = || cluster.get(&path_of(&theirs)).assert_ok();
+    let before = stored();
+    let same = run(
+        cluster.holdfast(INSTALL).args(["--policies", "-"]),
+        &theirs.to_string(),
+    );
+    assert!(!same.stderr.contains("differs"), "{same:?}");
+    assert!(
+        same.assert_ok()
+            .contains("kept      CustomResourceDefinition")
+    );
     let [crd, policy] = ["crd", "policy"].map(|it| example(&format!("database/{it}.yaml")));
     let installed = run(
         cluster
@@ -88,7 +97,7 @@ fn another_tools_crd_is_kept(cluster: &Cluster) {
         "{installed:?}"
     );
     installed.assert_ok();
-    assert_eq!(spec(), before);
+    assert_eq!(stored(), before);
 }
 
 fn what_the_flags_no_longer_call_for_goes(cluster: &Cluster) {

@@ -24,6 +24,10 @@ labels: {{- include "holdfast.labels" . | nindent 2 }}
 {{ .Values.factNamespaces.scheduler | default "openmcp-system" }}
 {{- end }}
 
+{{- define "holdfast.policyText" -}}
+{{ range $name, $text := .Values.policies }}{{ printf "%s\n%s" $name $text }}{{ end }}
+{{- end }}
+
 {{- define "holdfast.podSettings" -}}
 securityContext: {runAsNonRoot: true, seccompProfile: {type: RuntimeDefault}}
 {{- range $key := list "imagePullSecrets" "nodeSelector" "tolerations" "priorityClassName" }}

@@ -16,6 +16,10 @@ spec:
   template:
     metadata:
       labels: {{- include "holdfast.labels" $it | nindent 8 }}
+      {{- if $.Values.policies }}
+      annotations:
+        holdfast.dev/policies-sha256: {{ include "holdfast.policyText" $ | sha256sum | quote }}
+      {{- end }}
     spec:
       serviceAccountName: holdfast-{{ $component }}
       {{- include "holdfast.podSettings" $ | nindent 6 }}
@@ -33,6 +37,9 @@ spec:
           args:
             - {{ $component }}
             {{- if $serve }}
+            {{- if eq $.Values.enforce "both" }}
+            - --beside-vaps
+            {{- end }}
             - --listen
             - 0.0.0.0:8443
             - --tls-cert
@@ -40,6 +47,7 @@ spec:
             - --tls-key
             - /etc/holdfast/tls/tls.key
             {{- else }}
+            - --spare-control-plane
             - --namespace
             - {{ $.Release.Namespace | quote }}
             - --enforce

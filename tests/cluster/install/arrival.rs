@@ -145,16 +145,16 @@ pub fn rules_hold(cluster: &Cluster, subject: &Subject) {
         .set(cluster, "plain")
         .assert_refused("plain is forbidden");
     for spared in [HOME, "kube-system"] {
-        Subject::create(cluster, spared)
-            .set(cluster, "a")
-            .assert_ok();
+        let subject = Subject::create(cluster, spared);
+        subject.set(cluster, "a").assert_ok();
+        subject.set(cluster, "plain").assert_ok();
     }
 }
 
 pub fn rights_are_few(cluster: &Cluster) {
     let admission = "admissionregistration.k8s.io";
     for (account, verb, group, resource, namespace, name) in [
-        ("serve", "list", "", "configmaps", "default-other", ""),
+        ("serve", "list", "", "configmaps", "default", ""),
         ("serve", "get", "", "secrets", HOME, "holdfast-tls"),
         ("serve", "update", admission, POLICIES, "", "holdfast-a"),
         ("manager", "get", "", "secrets", HOME, "other"),
