@@ -83,7 +83,9 @@ def under(holdfast: str, enforce: str, kubeconfig: Path, client: Client) -> Cost
             lines = stack.enter_context(stopping(dev)).stdout or ()
             compare.require(any("ready" in line for line in lines), "holdfast dev did not start")
         client.await_guarded(enforce != "none")
-        return {name: client.time_writes(edit) for name, edit in EDITS.items()}
+        costs = {name: client.time_writes(edit) for name, edit in EDITS.items()}
+        memory = 0 if enforce == "none" else compare.peak_rss_mib(dev.pid)
+        return costs | {"dev_rss_mib": memory}
 
 
 def measure(holdfast: str, work: Path) -> dict[str, Costs]:

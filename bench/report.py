@@ -16,7 +16,8 @@ TARGETS = {
     "CPU, 5 kB review allowed (OPA)": ("small-allow.cpu_us", 8),
     "CPU, 5 kB review denied (OPA)": ("small-deny.cpu_us", 8),
     "CPU, 96 kB review (OPA)": ("large-allow.cpu_us", 20),
-    "Peak memory while serving (OPA)": ("large-allow.rss_mib", 3),
+    "Peak memory, 5 kB reviews (OPA)": ("small-deny.rss_mib", 3),
+    "Peak memory, 96 kB reviews (OPA)": ("large-allow.rss_mib", 3),
     "CPU, 10,000 objects checked (conftest)": ("cpu_s", 20),
 }
 MOST_GROWTH = 12

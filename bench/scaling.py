@@ -77,7 +77,7 @@ def unrelated_policies(holdfast: str, work: Path) -> dict[str, float]:
     with ExitStack() as stack:
         servers = {
             name: stack.enter_context(
-                compare.serving(holdfast, cert, key, flags, work / "serve.log")
+                compare.serving([holdfast], cert, key, flags, work / "serve.log")
             )
             for name, flags in {"alone": [], "with 1,000": [f"--policies={policies}"]}.items()
         }
