@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::kinds::KnownKinds;
+use super::kinds::{self, KnownKinds};
 use super::pairing::{Job, Write};
 use super::recreate::Mark;
 use super::side::{Item, Role};
@@ -63,6 +63,9 @@ impl Judge<'_> {
         }
         if let Some(given) = given {
             self.hide_secrets(&item, given, &mut decision);
+        }
+        if operation != Operation::Delete {
+            decision.violations.extend(kinds::impossible(&item.kind));
         }
         decision.warnings.extend(warnings);
         decision.warnings.extend(self.kinds.misspelling(&item.kind));

@@ -34,6 +34,23 @@ impl<'a> KnownKinds<'a> {
     }
 }
 
+/// A full-width letter or a no-break space looks right, and no cluster can serve it.
+pub fn impossible(given: &Gvk) -> Option<Violation> {
+    let texts = [
+        ("apiVersion", &given.group),
+        ("apiVersion", &given.version),
+        ("kind", &given.kind),
+    ];
+    texts.into_iter().find_map(|(field, text)| {
+        let odd = text.chars().find(|it| !it.is_ascii_graphic())?;
+        let message = format!(
+            "no cluster can serve this: it holds the character U+{:04X}",
+            u32::from(odd)
+        );
+        Some(Finding::own(Some(FieldPath::of_fields(&[field])), message))
+    })
+}
+
 fn letters(kind: &str) -> String {
     let letters = kind.chars().filter(char::is_ascii_alphanumeric);
     letters.map(|it| it.to_ascii_lowercase()).collect()

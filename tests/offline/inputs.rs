@@ -259,3 +259,15 @@ fn an_encrypted_secret_is_unchecked_with_a_warning_when_it_changes() {
         .exits(1)
         .says("sops --decrypt");
 }
+
+#[test]
+fn a_kind_that_only_looks_right_is_denied() {
+    for (right, wrong, cause) in [
+        ("Database", "Ｄatabase", "U+FF24"),
+        ("/v1", "/v1\u{a0}", "U+00A0"),
+    ] {
+        let sandbox = Sandbox::new();
+        sandbox.write("a.yaml", database("a", "x").replace(right, wrong));
+        sandbox.check(&["a.yaml"]).exits(1).says(cause);
+    }
+}
