@@ -193,10 +193,15 @@ pub fn assert_in_order(writes: &[String], expected: &[&str]) {
 pub fn inventory(cluster: &Cluster) -> Vec<String> {
     let kinds = format!(
         "{POLICIES},{BINDINGS},{VALIDATING},{MUTATING},clusterroles,clusterrolebindings,roles,rolebindings,\
-         serviceaccounts,configmaps,secrets,services,deployments,poddisruptionbudgets,leases,events"
+         serviceaccounts,configmaps,secrets,services,deployments,poddisruptionbudgets,leases"
     );
     let listed = cluster
         .kubectl(&["get", &kinds, "--all-namespaces", "-o", "name"])
+        .assert_ok();
+    // The API server reports on a new Service whose address it has not yet seen in its own cache.
+    let others = "--field-selector=reportingComponent!=ipallocator-repair-controller";
+    let events = cluster
+        .kubectl(&["get", "events", others, "--all-namespaces", "-o", "name"])
         .assert_ok();
     // The API server makes some of its own after it is ready.
     let is_its_own = |name: &&str| {
@@ -206,6 +211,7 @@ pub fn inventory(cluster: &Cluster) -> Vec<String> {
     };
     listed
         .lines()
+        .chain(events.lines())
         .filter(|name| !is_its_own(name))
         .map(Into::into)
         .collect()
