@@ -3,8 +3,8 @@ WORKDIR /src
 COPY . .
 # Naming the target keeps static linking away from procedural macros, which cannot have it.
 RUN target=$(rustc --print host-tuple) \
-    && RUSTFLAGS='-C target-feature=+crt-static' cargo build --release --locked --target "$target" \
-    && cp "target/$target/release/holdfast" /holdfast
+    && RUSTFLAGS='-C target-feature=+crt-static' cargo build --profile dist --locked --target "$target" \
+    && cp "target/$target/dist/holdfast" /holdfast
 
 FROM scratch
 COPY --from=build /holdfast /holdfast

@@ -2,7 +2,7 @@
 with = tools=$$(scripts/tools $(1)) && export PATH="$$tools:$$PATH" &&
 release = $(or $(CARGO_TARGET_DIR),target)/release
 
-.PHONY: demo playground test lint bench layout fuzz
+.PHONY: demo playground test lint bench fuzz
 
 # A real API server, kubectl refused by holdfast, and the same refusals offline.
 demo:
@@ -28,11 +28,6 @@ lint:
 bench:
 	cargo build --locked --release --bins --example floor
 	$(call with,opa conftest kube-apiserver etcd kubectl) bench/report.py $(release) $(BENCH_FLAGS)
-
-# Also needs valgrind.
-layout:
-	CARGO_PROFILE_RELEASE_STRIP=false cargo build --locked --release
-	script=$$(bench/layout.py $(release)/holdfast) && echo "$$script" >bench/serving.ld
 
 # Needs cargo-fuzz.
 fuzz:

@@ -23,7 +23,7 @@ runs:
       shell: bash
       working-directory: ${{ github.action_path }}
       run: |
-        digest=$(find Cargo.toml Cargo.lock src policies -type f | sort | git hash-object --stdin-paths | git hash-object --stdin)
+        digest=$(find Cargo.toml Cargo.lock crates src policies -type f | sort | git hash-object --stdin-paths | git hash-object --stdin)
         echo "digest=$digest" >>"$GITHUB_OUTPUT"
         echo "$RUNNER_TEMP/holdfast/bin" >>"$GITHUB_PATH"
 

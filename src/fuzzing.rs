@@ -4,13 +4,17 @@
 
 use std::sync::LazyLock;
 
+use holdfast_cel::{self as cel, Budget, Env, Type};
+use holdfast_core::{FieldPath, Gvk, Operation, Pattern, Quantity, Request};
+use holdfast_facts::Facts;
+use holdfast_policy::engine;
+use holdfast_policy::render;
+use holdfast_policy::{Options, PolicySet};
+use holdfast_webhook as webhook;
+use holdfast_yaml as yaml;
 use serde_json::{Value, json};
 
-use crate::cel::{self, Budget, Env, Type};
-use crate::facts::Facts;
-use crate::object::{FieldPath, Gvk, Operation, Pattern, Quantity, Request};
-use crate::policy::{Options, PolicySet, packs};
-use crate::{engine, manifest, render, webhook};
+use crate::load::packs;
 
 static PACKS: LazyLock<Option<PolicySet>> = LazyLock::new(|| {
     let documents = packs::names()
@@ -21,14 +25,14 @@ static PACKS: LazyLock<Option<PolicySet>> = LazyLock::new(|| {
 
 /// A manifest file. What is read must print as YAML that reads back the same.
 pub fn manifest(bytes: &[u8]) {
-    for document in manifest::read("input", bytes).documents {
+    for document in yaml::read("input", bytes).documents {
         document.locate(&FieldPath::of_fields(&["metadata", "name"]));
-        let printed = manifest::to_yaml(std::slice::from_ref(&document.value));
-        let again = manifest::parse_value(&printed);
+        let printed = yaml::to_yaml(std::slice::from_ref(&document.value));
+        let again = yaml::parse_value(&printed);
         assert!(
             again
                 .as_ref()
-                .is_ok_and(|it| crate::object::same(it, &document.value)),
+                .is_ok_and(|it| holdfast_core::same(it, &document.value)),
             "{printed}\n{again:?}"
         );
     }
@@ -65,7 +69,7 @@ pub fn scalar(bytes: &[u8]) {
 
 /// Policies, CRDs and objects in one file, through the whole offline chain.
 pub fn admission(bytes: &[u8]) {
-    let documents = manifest::read("input", bytes).documents;
+    let documents = yaml::read("input", bytes).documents;
     let objects: Vec<Value> = documents
         .iter()
         .map(|document| document.value.clone())

@@ -1,4 +1,4 @@
-# `class` looks immutable, but it is optional: see docs/lint.md.
+# `class` looks immutable, but it is optional: see docs/reference/lint.md.
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:

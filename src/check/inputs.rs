@@ -1,40 +1,44 @@
 //! Reading the manifests, their earlier versions, the rules and the facts from files.
 
+use holdfast_apiserver::Schemas;
+use holdfast_apiserver::vap::AdmissionPolicies;
+use holdfast_core::{Object, Problem};
+use holdfast_facts::Facts;
+use holdfast_policy::PolicySet;
+use holdfast_policy::engine::{facts_of, in_namespace};
+use holdfast_source::{self as source, History, Source};
+use holdfast_yaml::Document;
 use rayon::prelude::*;
 use serde_json::Value;
 
 use super::pairing::{self, Job, Write};
 use super::side::{Item, Place, Role, Side};
-use super::{Args, Work};
-use crate::engine;
-use crate::facts::Facts;
-use crate::manifest::Document;
-use crate::object::{Decision, Gvk, Object, Problem, Request};
-use crate::policy::PolicySet;
+use super::{Earlier, Options, Work};
 use crate::report::{self, Report};
-use crate::schema::Schemas;
-use crate::source::{self, History, Source};
-use crate::vap::AdmissionPolicies;
 
 pub const DEFAULT_PACKS: &[&str] = &["openmcp", "aws", "kubernetes"];
 
-pub fn gather(args: &Args, report: &mut Report) -> Result<Work, Vec<Problem>> {
-    let mut history = match &args.git_base {
-        Some(reference) => History::read(reference, &args.paths).map_err(|error| {
+pub fn gather(options: &Options, report: &mut Report) -> Result<Work, Vec<Problem>> {
+    let old = match &options.earlier {
+        Earlier::Files(paths) => paths.as_slice(),
+        Earlier::Git(_) | Earlier::Cluster(_) => &[],
+    };
+    let mut history = match &options.earlier {
+        Earlier::Git(reference) => History::read(reference, &options.paths).map_err(|error| {
             vec![Problem {
                 file: "--git-base".into(),
                 line: None,
                 message: format!("{error:#}"),
             }]
         })?,
-        None => {
-            let earlier = source::read_sources(&args.old);
+        _ => {
+            let earlier = source::read_sources(old);
             // A broken file in Git's history can't be mended, so it counts only where it hides something.
             report
                 .errors
                 .extend(earlier.iter().flat_map(|it| it.parsed.problems.clone()));
             History {
-                current: source::read_sources(&args.paths),
+                current: source::read_sources(&options.paths),
                 earlier,
                 ..History::default()
             }
@@ -42,7 +46,7 @@ pub fn gather(args: &Args, report: &mut Report) -> Result<Work, Vec<Problem>> {
     };
     account_for(&mut history.current, report);
     drop_own_files(&mut history.earlier);
-    if !args.old.is_empty()
+    if !old.is_empty()
         && history
             .earlier
             .iter()
@@ -51,11 +55,11 @@ pub fn gather(args: &Args, report: &mut Report) -> Result<Work, Vec<Problem>> {
         // This is what a renderer that failed leaves behind.
         report::aside("warning: --old holds no objects, so every object is judged as new");
     }
-    let set = load(args, crds_among(&history.current), report)?;
+    let set = load(options, crds_among(&history.current), report)?;
 
     let place = Place {
         set: &set,
-        namespace: args.namespace.as_deref(),
+        namespace: options.namespace.as_deref(),
     };
     let (mut earlier, mut current) = (Side::default(), Side::default());
     earlier.add(history.earlier, Role::Checked, place);
@@ -63,9 +67,9 @@ pub fn gather(args: &Args, report: &mut Report) -> Result<Work, Vec<Problem>> {
     current.add(history.current, Role::Checked, place);
     current.add(history.current_elsewhere, Role::Elsewhere, place);
     // Without --prune, what a change no longer mentions is still in the cluster.
-    let left_standing = known(&set, earlier.items.iter().filter(|_| !args.prune));
-    let jobs = pairing::jobs(earlier, current, args.prune);
-    let facts = facts(args, &set, left_standing, &jobs, report);
+    let left_standing = known(&set, earlier.items.iter().filter(|_| !options.prune));
+    let jobs = pairing::jobs(earlier, current, options.prune);
+    let facts = facts(options, &set, left_standing, &jobs, report);
     Ok(Work { set, facts, jobs })
 }
 
@@ -99,7 +103,7 @@ pub fn crds_among(sources: &[Source]) -> Vec<Document> {
 
 /// Loads the rules with those that were `found`. One of these that is broken hides no other result.
 pub fn load(
-    args: &Args,
+    options: &Options,
     mut found: Vec<Document>,
     report: &mut Report,
 ) -> Result<PolicySet, Vec<Problem>> {
@@ -113,19 +117,19 @@ pub fn load(
         report.errors.extend(problems);
         is_sound
     });
-    let loaded = args.rules.load(DEFAULT_PACKS, found);
-    loaded.inspect(crate::lint::print_warnings)
+    let loaded = options.rules.load(DEFAULT_PACKS, found);
+    loaded.inspect(crate::load::print_warnings)
 }
 
 /// The objects being checked outrank those of `--facts`, which outrank those `left_standing`.
 pub fn facts(
-    args: &Args,
+    options: &Options,
     set: &PolicySet,
     left_standing: Vec<Value>,
     jobs: &[Job],
     report: &mut Report,
 ) -> Facts {
-    let given = args.rules.fact_documents();
+    let given = options.rules.fact_documents();
     report.errors.extend(given.problems);
     let written = jobs
         .iter()
@@ -133,26 +137,6 @@ pub fn facts(
     let written = known(set, written.map(|job| &job.item));
     let given = given.documents.into_iter().map(|document| document.value);
     facts_of(set, left_standing.into_iter().chain(given).chain(written))
-}
-
-/// Rules read stored objects, so each gets the namespace and the defaults that it would have.
-pub fn facts_of(set: &PolicySet, objects: impl IntoIterator<Item = Value>) -> Facts {
-    let is_read = |object: &Value| set.fact_sources().iter().any(|it| it.has_kind_of(object));
-    let stored = |object: Value| {
-        let (resource, namespace) = engine::describe(set, &object);
-        let mut request = Request {
-            kind: Gvk::of(&object),
-            object: Some(in_namespace(object, &namespace)),
-            resource,
-            namespace,
-            ..Request::default()
-        };
-        set.schemas()
-            .prepare(&mut request, &mut Decision::default());
-        request.object
-    };
-    let objects = objects.into_iter().filter(is_read).filter_map(stored);
-    Facts::from_objects(set.fact_sources(), objects)
 }
 
 /// Copies of those items that some rule may read.
@@ -165,13 +149,4 @@ fn known<'a>(set: &PolicySet, items: impl Iterator<Item = &'a Item>) -> Vec<Valu
     let copy = |item: &Item| in_namespace(item.document.value.clone(), &item.namespace);
     let read: Vec<_> = items.filter(is_read).collect();
     read.into_par_iter().map(copy).collect()
-}
-
-fn in_namespace(mut object: Value, namespace: &str) -> Value {
-    if object.namespace() != namespace
-        && let Some(Value::Object(metadata)) = object.get_mut("metadata")
-    {
-        metadata.insert("namespace".into(), namespace.into());
-    }
-    object
 }

@@ -1,16 +1,17 @@
 //! From a paired object to its outcome.
 
+use holdfast_apiserver::apply;
+use holdfast_core::{Decision, FieldPath, Operation, Request, User, Violation};
+use holdfast_facts::Facts;
+use holdfast_policy::PolicySet;
+use holdfast_policy::engine;
 use serde_json::Value;
 
 use super::kinds::{self, KnownKinds};
+use super::opaque;
 use super::pairing::{Job, Write};
 use super::recreate::Mark;
 use super::side::{Item, Role};
-use super::{apply, opaque};
-use crate::engine;
-use crate::facts::Facts;
-use crate::object::{Decision, FieldPath, Operation, Request, User, Violation};
-use crate::policy::PolicySet;
 use crate::report::{Finding, Outcome, Secrets, Subject};
 
 pub struct Judge<'a> {

@@ -2,8 +2,9 @@
 
 use std::collections::HashMap;
 
-use crate::object::{FieldPath, Gvk, Violation};
-use crate::policy::PolicySet;
+use holdfast_core::{FieldPath, Gvk, Violation};
+use holdfast_policy::PolicySet;
+
 use crate::report::Finding;
 
 /// The kinds that policies and CRDs name, by group and by their letters alone.

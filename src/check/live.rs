@@ -4,18 +4,19 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::Path;
 
 use futures::{StreamExt, stream};
+use holdfast_apiserver::apply;
+use holdfast_cluster::list::{self, LIVE, Reader, Resource};
+use holdfast_cluster::{Access, Error, Kind, kinds};
+use holdfast_core::{BUILT_IN_GROUPS, Gvk, Object, Problem};
+use holdfast_policy::PolicySet;
+use holdfast_source as source;
+use holdfast_yaml::{self as yaml, Document};
 use serde_json::Value;
 
 use super::pairing::{self, Job, Write};
 use super::side::{Item, Place, Role, Side};
-use super::{Args, Work, apply, inputs};
-use crate::cluster::list::{self, LIVE, Reader, Resource};
-use crate::cluster::{Error, Kind, kinds};
-use crate::manifest::{self, Document};
-use crate::object::{BUILT_IN_GROUPS, Gvk, Object, Problem};
-use crate::policy::PolicySet;
+use super::{Options, Work, inputs};
 use crate::report::{Finding, Report};
-use crate::source;
 
 const CRD: Kind = Kind::new("apiextensions.k8s.io/v1", "CustomResourceDefinition");
 
@@ -23,18 +24,22 @@ const CRD: Kind = Kind::new("apiextensions.k8s.io/v1", "CustomResourceDefinition
 const FEW: usize = 10;
 const REQUESTS_AT_ONCE: usize = 8;
 
-pub async fn gather(args: &Args, report: &mut Report) -> Result<Work, Vec<Problem>> {
-    let mut sources = source::read_sources(&args.paths);
+pub async fn gather(
+    options: &Options,
+    access: &Access,
+    report: &mut Report,
+) -> Result<Work, Vec<Problem>> {
+    let mut sources = source::read_sources(&options.paths);
     inputs::account_for(&mut sources, report);
     let failed = |error: anyhow::Error| vec![list::problem(format!("{error:#}"))];
-    let client = args.access.client().await.map_err(failed)?;
-    let namespace = args
+    let client = access.client().await.map_err(failed)?;
+    let namespace = options
         .namespace
         .clone()
         .unwrap_or_else(|| client.default_namespace().into());
     let reader = Reader::new(client);
 
-    let own = args.rules.load(inputs::DEFAULT_PACKS, Vec::new())?;
+    let own = options.rules.load(inputs::DEFAULT_PACKS, Vec::new())?;
     let mut rules = admission_policies(&reader, &own, report)
         .await
         .map_err(|error| failed(error.into()))?;
@@ -53,7 +58,7 @@ pub async fn gather(args: &Args, report: &mut Report) -> Result<Work, Vec<Proble
         .map_err(|error| failed(error.into()))?;
     rules.extend(crds(&reader, &served, &own, report).await);
     rules.extend(inputs::crds_among(&sources));
-    let set = inputs::load(args, rules, report)?;
+    let set = inputs::load(options, rules, report)?;
 
     let place = Place {
         set: &set,
@@ -61,8 +66,8 @@ pub async fn gather(args: &Args, report: &mut Report) -> Result<Work, Vec<Proble
     };
     let mut current = Side::default();
     current.add(sources, Role::Checked, place);
-    let jobs = jobs(&reader, &served, current, place, args.prune).await;
-    let given = inputs::facts(args, &set, Vec::new(), &jobs, report);
+    let jobs = jobs(&reader, &served, current, place, options.prune).await;
+    let given = inputs::facts(options, &set, Vec::new(), &jobs, report);
     let facts = reader
         .facts(set.fact_sources(), &given, &mut report.errors)
         .await;
@@ -107,7 +112,7 @@ async fn admission_policies(
 }
 
 fn rule(value: Value) -> Document {
-    manifest::from_value(&format!("{LIVE} {} {}", value.kind(), value.name()), value)
+    yaml::from_value(&format!("{LIVE} {} {}", value.kind(), value.name()), value)
 }
 
 /// How the cluster serves each of the kinds that it has: in the same version, if it can.
@@ -191,7 +196,7 @@ async fn jobs(
     if prune {
         let kept: HashSet<_> = current.items.iter().map(Item::identity).collect();
         for object in live.values().flatten().flat_map(HashMap::values) {
-            let document = manifest::from_value(LIVE, object.clone());
+            let document = yaml::from_value(LIVE, object.clone());
             let item = Item::new(document, Path::new(LIVE).into(), Role::Checked, place);
             if !kept.contains(&item.identity()) {
                 gone.insert(

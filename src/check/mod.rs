@@ -1,6 +1,5 @@
-//! `holdfast check`: the verdict that a cluster would give on some manifests.
+//! The verdict that a cluster would give on some manifests.
 
-mod apply;
 mod inputs;
 mod judge;
 mod kinds;
@@ -11,67 +10,38 @@ mod recreate;
 mod side;
 
 use std::path::PathBuf;
-use std::process::ExitCode;
 
-use anyhow::ensure;
+use holdfast_cluster::{self as cluster, Access};
+use holdfast_core::User;
+use holdfast_facts::Facts;
+use holdfast_policy::PolicySet;
 use rayon::prelude::*;
 
-use crate::cluster::{self, ClusterArgs};
-use crate::facts::Facts;
-use crate::object::User;
-use crate::policy::PolicySet;
-use crate::report::{Progress, Report, ReportArgs};
-use crate::rules::RuleArgs;
-pub use inputs::facts_of;
+use crate::load::Sources;
+use crate::report::{Progress, Report};
 use judge::Judge;
 use pairing::Job;
 
-#[derive(clap::Args)]
-pub struct Args {
-    /// Files and folders of manifests, or - for standard input
-    #[arg(value_name = "PATH", default_value = ".")]
-    paths: Vec<PathBuf>,
+pub struct Options {
+    pub paths: Vec<PathBuf>,
+    pub earlier: Earlier,
+    /// Whether earlier objects that are gone are DELETEs.
+    pub prune: bool,
+    /// For objects that name none.
+    pub namespace: Option<String>,
+    /// Empty for the object itself.
+    pub subresource: String,
+    pub user: User,
+    pub rules: Sources,
+}
 
-    /// Take earlier versions from this file or folder, or - for standard input (repeatable)
-    #[arg(long, value_name = "PATH", group = "earlier")]
-    old: Vec<PathBuf>,
-
-    /// Take earlier versions from the merge base of HEAD and this Git ref
-    #[arg(long, value_name = "REF", group = "earlier")]
-    git_base: Option<String>,
-
-    /// Take earlier versions, CRDs, admission policies and facts from the live cluster
-    #[arg(long, group = "earlier")]
-    cluster: bool,
-
-    /// Judge earlier objects that are gone as DELETEs
-    #[arg(long, requires = "earlier")]
-    prune: bool,
-
-    /// The namespace of objects that name none [default: default, or the context's with --cluster]
-    #[arg(short, long, value_name = "NAME")]
-    namespace: Option<String>,
-
-    /// Judge updates as writes to this subresource
-    #[arg(long, value_parser = ["status"], requires = "earlier")]
-    subresource: Option<String>,
-
-    /// The user who writes, for rules that read request.userInfo or exempt someone
-    #[arg(long = "as", value_name = "USER")]
-    user: Option<String>,
-
-    /// A group of that user (repeatable)
-    #[arg(long = "as-group", value_name = "GROUP")]
-    groups: Vec<String>,
-
-    #[command(flatten)]
-    report: ReportArgs,
-
-    #[command(flatten)]
-    rules: RuleArgs,
-
-    #[command(flatten, next_help_heading = "With --cluster")]
-    access: ClusterArgs,
+/// Where the objects' earlier versions come from.
+pub enum Earlier {
+    /// With none, every object is new.
+    Files(Vec<PathBuf>),
+    /// The merge base of HEAD and this ref.
+    Git(String),
+    Cluster(Access),
 }
 
 /// Everything that was read, so that judging needs no more I/O.
@@ -81,14 +51,13 @@ struct Work {
     jobs: Vec<Job>,
 }
 
-pub fn run(args: Args) -> anyhow::Result<ExitCode> {
-    args.refuse_contradictions()?;
+pub fn run(options: &Options) -> anyhow::Result<Report> {
     let mut report = Report::default();
     let progress = Progress::start("Reading");
-    let work = if args.cluster {
-        cluster::block_on(async { Ok(live::gather(&args, &mut report).await) })?
+    let work = if let Earlier::Cluster(access) = &options.earlier {
+        cluster::block_on(async { Ok(live::gather(options, access, &mut report).await) })?
     } else {
-        inputs::gather(&args, &mut report)
+        inputs::gather(options, &mut report)
     };
     match work {
         Ok(Work { set, facts, jobs }) => {
@@ -96,9 +65,9 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
             let judge = Judge {
                 set: &set,
                 facts: &facts,
-                user: args.user(),
+                user: options.user.clone(),
                 kinds: kinds::KnownKinds::of(&set),
-                subresource: args.subresource.as_deref().unwrap_or_default(),
+                subresource: &options.subresource,
             };
             let outcomes = jobs.into_par_iter().map(|job| judge.run(job));
             let outcomes = outcomes.inspect(|_| progress.advance()).collect_vec_list();
@@ -109,62 +78,5 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         Err(problems) => report.errors.extend(problems),
     }
     drop(progress);
-    report.print(&args.report)
-}
-
-impl Args {
-    fn refuse_contradictions(&self) -> anyhow::Result<()> {
-        let is_piped = |paths: &[PathBuf]| paths.iter().any(|path| path.as_os_str() == "-");
-        let inputs = [
-            &self.paths,
-            &self.old,
-            &self.rules.policies,
-            &self.rules.facts,
-        ];
-        ensure!(
-            inputs.into_iter().filter(|paths| is_piped(paths)).count() < 2,
-            "standard input can be read only once; pass the other as a file, such as --old <(helm template ...)"
-        );
-        ensure!(
-            self.git_base.is_none() || !is_piped(&self.paths),
-            "standard input has no history for --git-base; render the base too and pass it with --old"
-        );
-        ensure!(
-            self.cluster || (self.access.kubeconfig.is_none() && self.access.context.is_none()),
-            "--kubeconfig and --context do nothing without --cluster"
-        );
-        Ok(())
-    }
-
-    /// With the groups that the API server adds when it impersonates.
-    fn user(&self) -> User {
-        let (username, mut groups) = (self.user.clone().unwrap_or_default(), self.groups.clone());
-        let account = username.strip_prefix("system:serviceaccount:");
-        if let Some((namespace, _)) = account.and_then(|it| it.split_once(':'))
-            && groups.is_empty()
-        {
-            groups.push("system:serviceaccounts".into());
-            groups.push(format!("system:serviceaccounts:{namespace}"));
-        }
-        let [known, unknown] = ["system:authenticated", "system:unauthenticated"];
-        if self.user.is_some()
-            && !groups
-                .iter()
-                .any(|group| group == known || group == unknown)
-        {
-            groups.push(
-                if username == "system:anonymous" {
-                    unknown
-                } else {
-                    known
-                }
-                .into(),
-            );
-        }
-        User {
-            username,
-            groups,
-            ..User::default()
-        }
-    }
+    Ok(report)
 }

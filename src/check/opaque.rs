@@ -1,11 +1,11 @@
 //! Manifests that a tool rewrites on their way to the cluster, so that a verdict on their text
 //! would be about an object that the cluster never sees.
 
+use holdfast_core::{Decision, Operation};
 use serde_json::Value;
 
 use super::pairing::Write;
 use super::side::Role;
-use crate::object::{Decision, Operation};
 use crate::report::Finding;
 
 const PATCH: &str =

@@ -4,10 +4,10 @@ use std::collections::{HashMap, HashSet};
 use std::path::Path;
 use std::sync::Arc;
 
+use holdfast_core::{FieldPath, Object, Violation};
 use serde_json::Value;
 
 use super::side::{Broken, Item, Role, Side};
-use crate::object::{FieldPath, Object, Violation};
 use crate::report::Finding;
 
 /// Past this many files with one identity, all moved at once, comparing their paths is guesswork.

@@ -1,8 +1,8 @@
 //! Objects that a GitOps tool would delete and create again, rather than update.
 
+use holdfast_core::{FieldPath, Object, Step, Violation};
 use serde_json::Value;
 
-use crate::object::{FieldPath, Object, Step, Violation};
 use crate::report::Finding;
 
 const OURS: &str = "holdfast.dev/recreate";

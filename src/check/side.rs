@@ -4,13 +4,12 @@ use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
 
+use holdfast_core::{Gvk, Object};
+use holdfast_policy::PolicySet;
+use holdfast_policy::engine;
+use holdfast_source::{self as source, Source};
+use holdfast_yaml::{Document, SourceFile};
 use rayon::prelude::*;
-
-use crate::engine;
-use crate::manifest::{Document, SourceFile};
-use crate::object::{Gvk, Object};
-use crate::policy::PolicySet;
-use crate::source::{self, Source};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Role {

@@ -2,11 +2,11 @@
 
 use std::sync::LazyLock;
 
+use holdfast_core::{FieldPath, Step, Violation};
+use holdfast_yaml::{Document, Remark};
 use serde::ser::{Serialize, SerializeStruct, Serializer};
 
 use super::snippet::Snippet;
-use crate::manifest::{Document, Remark};
-use crate::object::{FieldPath, Step, Violation};
 
 /// Stands for the policy in findings that come from holdfast itself.
 const OWN: &str = "holdfast";

@@ -19,9 +19,12 @@ pub use finding::{Finding, Severity};
 pub use outcome::{Outcome, Subject, Verdict};
 pub use progress::Progress;
 pub use secrets::Secrets;
-pub use text::{count, printable, write_problem};
+pub use text::{count, one_line, printable, write_problem};
 
-use crate::object::Problem;
+use holdfast_core::Problem;
+
+/// The exit status for "could not judge" and for every failure of holdfast itself.
+pub const FAILED: u8 = 2;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
@@ -31,17 +34,6 @@ pub enum Format {
     Sarif,
     Junit,
     Github,
-}
-
-#[derive(Clone, Debug, clap::Args)]
-pub struct ReportArgs {
-    /// The report's format
-    #[arg(short, long, value_name = "FORMAT", default_value = "text")]
-    pub output: Format,
-
-    /// Also fail on warnings, on objects that no rule covers, and if nothing was checked
-    #[arg(long)]
-    pub strict: bool,
 }
 
 #[derive(Default, Serialize)]
@@ -93,18 +85,18 @@ impl Report {
     }
 
     /// Writes the report to standard output and gives the exit status.
-    pub fn print(mut self, args: &ReportArgs) -> anyhow::Result<ExitCode> {
-        self.strict = args.strict;
+    pub fn print(mut self, format: Format, strict: bool) -> anyhow::Result<ExitCode> {
+        self.strict = strict;
         self.errors.sort();
         self.errors.dedup();
-        to_stdout(|out| match args.output {
+        to_stdout(|out| match format {
             Format::Text => to_terminal(out, |out| text::write(&self, out)),
             Format::Json => write_json(&self, out),
             Format::Sarif => write_json(&sarif::log(&self), out),
             Format::Junit => junit::write(&self, out),
             Format::Github => github::write(&self, out),
         })?;
-        let has_summary_line = matches!(args.output, Format::Text | Format::Github);
+        let has_summary_line = matches!(format, Format::Text | Format::Github);
         if self.summary.objects() == 0 && !has_summary_line {
             aside(&text::summary(&self));
         }
@@ -118,7 +110,7 @@ impl Report {
         if self.errors.is_empty() {
             u8::from(self.summary.denied > 0 || self.fails_strictly())
         } else {
-            2
+            FAILED
         }
     }
 
@@ -133,6 +125,14 @@ impl Report {
             let findings = outcome.findings(self.strict);
             findings.map(move |(severity, finding)| (outcome, severity, finding))
         })
+    }
+}
+
+/// A reader that has seen enough, such as `head`, is no error.
+pub fn print(text: &str) -> anyhow::Result<ExitCode> {
+    match io::stdout().write_all(text.as_bytes()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
+        _ => Ok(ExitCode::SUCCESS),
     }
 }
 

@@ -2,13 +2,13 @@
 
 use std::fmt;
 
+use holdfast_core::{Decision, Object, Operation, Problem, Violation};
+use holdfast_yaml::Document;
 use json_patch::Patch;
 use serde::{Serialize, Serializer};
 use serde_json::Value;
 
 use super::{Finding, Severity};
-use crate::manifest::Document;
-use crate::object::{Decision, Object, Operation, Problem, Violation};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Verdict {

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeSet;
 
+use holdfast_core::Problem;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
 use super::{Finding, Outcome, Report, Severity};
-use crate::object::Problem;
 
 const ESCAPED_IN_PATHS: &AsciiSet = &NON_ALPHANUMERIC
     .remove(b'/')

@@ -1,10 +1,9 @@
 //! Keeping secret values out of a printed patch.
 
+use holdfast_core::{FieldPath, Step};
 use json_patch::jsonptr::{Pointer, PointerBuf};
 use json_patch::{AddOperation, Patch, PatchOperation, ReplaceOperation};
 use serde_json::Value;
-
-use crate::object::{FieldPath, Step};
 
 /// The secret fields of one object, in order, so that a patch is searched in logarithmic steps.
 pub struct Secrets(Vec<Vec<String>>);

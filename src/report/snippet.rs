@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::manifest::Position;
+use holdfast_yaml::Position;
 
 /// Longer parts of a line are left out, as in a file that is one line of JSON.
 const MAX_BYTES: usize = 120;
@@ -76,13 +76,13 @@ fn rest_of_line(after: &str) -> Option<&str> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::manifest;
-    use crate::object::FieldPath;
+    use holdfast_core::FieldPath;
+    use holdfast_yaml as yaml;
 
     /// The snippet with its underlined part in «».
     fn cut(rest: &str, path: FieldPath, show_value: bool) -> Option<String> {
         let text = format!("apiVersion: v1\nkind: K\n{rest}");
-        let document = manifest::read("f", text.as_bytes()).documents.remove(0);
+        let document = yaml::read("f", text.as_bytes()).documents.remove(0);
         let mut snippet = Snippet::cut(&text, &document.locate(&path), show_value)?;
         snippet.text.insert(snippet.underline.end, '»');
         snippet.text.insert(snippet.underline.start, '«');

@@ -3,9 +3,9 @@
 use std::io::{self, Write};
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
+use holdfast_core::Problem;
 
 use super::{Finding, Outcome, Report, Severity};
-use crate::object::Problem;
 
 pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     for (outcome, severity, finding) in report.findings() {
@@ -119,4 +119,8 @@ pub fn printable(text: &str) -> String {
         }
     }
     printable
+}
+
+pub fn one_line(text: &str) -> String {
+    text.replace(char::is_control, " ")
 }

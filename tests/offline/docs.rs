@@ -6,9 +6,7 @@ use std::path::PathBuf;
 use crate::support::{Sandbox, repository, run};
 
 fn pages() -> Vec<(PathBuf, String)> {
-    let docs = fs::read_dir(repository("docs"))
-        .unwrap()
-        .map(|entry| entry.unwrap().path());
+    let docs = ignore::Walk::new(repository("docs")).map(|entry| entry.unwrap().into_path());
     let pages = docs
         .chain([repository("README.md")])
         .filter(|path| path.extension().is_some_and(|it| it == "md"));

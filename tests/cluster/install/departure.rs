@@ -50,7 +50,7 @@ pub fn one_command_frees_the_cluster(cluster: &Cluster, subject: &Subject, manag
             .refused("failed calling webhook")
     });
 
-    let page = std::fs::read_to_string(repository("docs/recovery.md")).unwrap();
+    let page = std::fs::read_to_string(repository("docs/guides/recovery.md")).unwrap();
     let command = page
         .lines()
         .find_map(|line| line.strip_prefix("kubectl delete "))

@@ -22,7 +22,7 @@ fn read_yaml(cluster: &Cluster, file: &Path) -> Vec<Value> {
         .collect()
 }
 
-/// What the server picks for itself, or what docs/built-in-kinds.md lists as not modelled.
+/// What the server picks for itself, or what docs/reference/built-in-kinds.md lists as not modelled.
 const UNKNOWABLE: [&str; 11] = [
     "/metadata/annotations/deprecated.daemonset.template.generation",
     "/metadata/creationTimestamp",

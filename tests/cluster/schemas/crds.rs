@@ -220,7 +220,7 @@ fn our_outcome(given: &Value, result: &Value) -> Outcome {
     }
 }
 
-/// Leaves out what docs/crds.md lists as different: a field that only holdfast names, the value that
+/// Leaves out what docs/reference/crds.md lists as different: a field that only holdfast names, the value that
 /// pads the server's note on unchecked rules, and the Go type of invalid data.
 fn line(field: &str, message: &str) -> String {
     let is_unplaced = ["unknown field", "\" must validate", "\" must not validate"]

@@ -1,0 +1,164 @@
+//! Strict decoding: reports unknown fields and wrong types, and rewrites the rest as the server would.
+//!
+//! No message quotes a value, since it may be a Secret's.
+
+use std::sync::LazyLock;
+
+use base64::Engine;
+use base64::engine::{GeneralPurpose, general_purpose};
+use holdfast_core::Quantity;
+use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::JSONSchemaProps;
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
+use serde_json::{Map, Value};
+
+use super::shape::{Shape, Struct};
+use super::trace::shape_of;
+use crate::field_error::{FieldError, Reason};
+use crate::place::Place;
+
+static METADATA: LazyLock<Shape> = LazyLock::new(shape_of::<ObjectMeta>);
+static SCHEMA: LazyLock<Shape> = LazyLock::new(shape_of::<JSONSchemaProps>);
+
+const GO_BASE64: GeneralPurpose = GeneralPurpose::new(
+    &base64::alphabet::STANDARD,
+    general_purpose::PAD.with_decode_allow_trailing_bits(true),
+);
+
+pub fn decode_metadata(metadata: &mut Value, place: &Place, faults: &mut Vec<FieldError>) {
+    decode(&METADATA, metadata, place, faults);
+}
+
+/// Decodes one version's `openAPIV3Schema`.
+pub fn decode_definition(schema: &mut Value, place: &Place, faults: &mut Vec<FieldError>) {
+    decode(&SCHEMA, schema, place, faults);
+}
+
+pub fn decode(shape: &Shape, value: &mut Value, place: &Place, faults: &mut Vec<FieldError>) {
+    if value.is_null() {
+        *value = zero(shape);
+    }
+    match (shape, &mut *value) {
+        (Shape::Struct(layout), Value::Object(fields)) => {
+            decode_fields(layout, fields, place, faults)
+        }
+        (Shape::Map(shape), Value::Object(entries)) => {
+            for (key, entry) in entries {
+                decode(shape, entry, &place.key(key), faults);
+            }
+        }
+        (Shape::List(shape), Value::Array(items)) => {
+            for (index, item) in items.iter_mut().enumerate() {
+                decode(shape, item, &place.index(index), faults);
+            }
+        }
+        (Shape::Subschema, Value::Bool(_) | Value::Array(_)) => {}
+        (Shape::Subschema, _) => decode(&SCHEMA, value, place, faults),
+        _ => match canonical(shape, value) {
+            Ok(Some(rewritten)) => *value = rewritten,
+            Ok(None) => {}
+            Err(detail) => {
+                let wants_text =
+                    matches!(shape, Shape::Text) && (value.is_number() || value.is_boolean());
+                let hint = wants_text.then(|| "put it in quotes".into());
+                faults.push(FieldError::new(Reason::WrongType, place, detail).hint(hint));
+            }
+        },
+    }
+}
+
+fn decode_fields(
+    layout: &Struct,
+    fields: &mut Map<String, Value>,
+    place: &Place,
+    faults: &mut Vec<FieldError>,
+) {
+    fields.retain(|name, value| {
+        let place = place.field(name);
+        let Some(field) = layout.field(name) else {
+            faults.push(FieldError::unknown_field(place.path(), layout.names()));
+            return false;
+        };
+        if value.is_null() {
+            return false;
+        }
+        decode(&field.shape, value, &place, faults);
+        !(field.omits_zero && *value == zero(&field.shape))
+    });
+}
+
+/// What Go makes of a null in a list or map.
+fn zero(shape: &Shape) -> Value {
+    match shape {
+        Shape::Any | Shape::Time => Value::Null,
+        Shape::Bool => false.into(),
+        Shape::Int32 | Shape::Int64 | Shape::Float | Shape::IntOrText => 0.into(),
+        Shape::Text | Shape::Bytes => "".into(),
+        Shape::Quantity => "0".into(),
+        Shape::List(_) => Value::Array(Vec::new()),
+        Shape::Map(_) | Shape::Struct(_) | Shape::Subschema => Map::new().into(),
+    }
+}
+
+/// The scalar as the server writes it back, if that may differ.
+fn canonical(shape: &Shape, value: &Value) -> Result<Option<Value>, String> {
+    match (shape, value) {
+        (Shape::Any, _)
+        | (Shape::Bool, Value::Bool(_))
+        | (Shape::Float, Value::Number(_))
+        | (Shape::Text | Shape::IntOrText, Value::String(_)) => Ok(None),
+        (Shape::Int64, Value::Number(number)) if number.is_i64() => Ok(None),
+        (Shape::Int32 | Shape::IntOrText, Value::Number(number))
+            if number.as_i64().is_some_and(|n| i32::try_from(n).is_ok()) =>
+        {
+            Ok(None)
+        }
+        (Shape::Quantity, Value::String(text)) => quantity(text.trim()),
+        (Shape::Quantity, Value::Number(number)) => quantity(&number.to_string()),
+        (Shape::Bytes, Value::String(text)) => {
+            match GO_BASE64.decode(text.replace(['\r', '\n'], "")) {
+                Ok(bytes) => Ok(Some(GO_BASE64.encode(bytes).into())),
+                Err(_) => Err("illegal base64 data".into()),
+            }
+        }
+        (Shape::Time, Value::String(text)) => match text.parse::<jiff::Timestamp>() {
+            Ok(time) if text.get(10..11) == Some("T") => Ok(Some(time.to_string().into())),
+            _ => Err("must be a time such as 2006-01-02T15:04:05Z".into()),
+        },
+        (Shape::Int32 | Shape::Int64 | Shape::IntOrText, Value::Number(_)) => {
+            Err(format!("must be {}", expected(shape)))
+        }
+        _ => Err(format!("must be {}, not {}", expected(shape), found(value))),
+    }
+}
+
+fn quantity(text: &str) -> Result<Option<Value>, String> {
+    match Quantity::parse(text) {
+        Ok(quantity) => Ok(Some(quantity.canonical().into())),
+        Err(_) => Err("must be a quantity such as 500m or 1Gi".into()),
+    }
+}
+
+fn expected(shape: &Shape) -> &'static str {
+    match shape {
+        Shape::Bool => "a boolean",
+        Shape::Int32 => "a 32-bit integer",
+        Shape::Int64 => "a 64-bit integer",
+        Shape::Float => "a number",
+        Shape::Text | Shape::Bytes | Shape::Time => "a string",
+        Shape::Quantity => "a quantity",
+        Shape::IntOrText => "a 32-bit integer or a string",
+        Shape::List(_) => "a list",
+        Shape::Any | Shape::Map(_) | Shape::Struct(_) | Shape::Subschema => "an object",
+    }
+}
+
+fn found(value: &Value) -> &'static str {
+    match value {
+        Value::Null => "null",
+        Value::Bool(_) => "a boolean",
+        Value::Number(_) => "a number",
+        Value::String(_) => "a string",
+        Value::Array(_) => "a list",
+        Value::Object(_) => "an object",
+    }
+}

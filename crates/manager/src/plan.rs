@@ -1,0 +1,177 @@
+//! What the cluster should hold for a set of policies. No I/O.
+
+use std::collections::{BTreeMap, HashSet};
+use std::net::SocketAddr;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use holdfast_cluster::{Kind, Owner, kinds};
+use holdfast_core::Object;
+use holdfast_pki::Bundle;
+use holdfast_policy::PolicySet;
+use holdfast_policy::render::{self, Enforce, Target};
+use serde_json::{Value, json};
+
+use super::names;
+
+/// Tells `install` whether the manager renders as it does.
+pub const VERSION_LABEL: &str = "holdfast.dev/version";
+
+/// Where the API server finds `serve`.
+#[derive(Clone)]
+pub enum Address {
+    Service { namespace: String, port: u16 },
+    Socket(SocketAddr),
+}
+
+impl Address {
+    pub fn client_config(&self, path: &str, trust: &Bundle) -> Value {
+        let bundle = BASE64_STANDARD.encode(trust.pem());
+        match self {
+            Self::Service { namespace, port } => json!({"caBundle": bundle, "service":
+                {"namespace": namespace, "name": names::SERVICE, "port": port, "path": path}}),
+            Self::Socket(socket) => {
+                json!({"caBundle": bundle, "url": format!("https://{socket}{path}")})
+            }
+        }
+    }
+}
+
+pub struct Plan<'a> {
+    set: &'a PolicySet,
+    owner: &'a Owner,
+    target: Target,
+    pub policies: Vec<Value>,
+    pub bindings: Vec<Value>,
+    /// Given objects that are left out because a FieldPolicy renders to their name.
+    pub clashes: Vec<Value>,
+}
+
+impl<'a> Plan<'a> {
+    pub fn new(set: &'a PolicySet, owner: &'a Owner, enforce: Enforce) -> Self {
+        let own_namespace = match owner {
+            Owner::Installation { namespace } => Some(namespace.clone()),
+            Owner::Dev => None,
+        };
+        let target = Target {
+            enforce,
+            own_namespace,
+        };
+        let (mut policies, mut bindings, mut clashes) =
+            (BTreeMap::new(), BTreeMap::new(), Vec::new());
+        if enforce != Enforce::Webhook {
+            let given = set
+                .admission_policies()
+                .documents()
+                .iter()
+                .map(|it| it.value.clone());
+            let rendered = render::admission_policies(set, &target).into_iter();
+            for object in given.chain(rendered.flat_map(|it| [it.policy, it.binding])) {
+                let (kind, objects) = match object.kind() == kinds::POLICY.name {
+                    true => (kinds::POLICY, &mut policies),
+                    false => (kinds::BINDING, &mut bindings),
+                };
+                let object = owned(&kind, &object, owner);
+                let replaced = objects.insert(object.name().to_owned(), object.clone());
+                clashes.extend(replaced.filter(|it| it["spec"] != object["spec"]));
+            }
+        }
+        Self {
+            set,
+            owner,
+            target,
+            policies: policies.into_values().collect(),
+            bindings: bindings.into_values().collect(),
+            clashes,
+        }
+    }
+
+    /// Keeps the plain policies, like the rendered ones, from refusing holdfast's own repair.
+    pub fn spare_control_plane(&mut self) {
+        let given = self.set.admission_policies().documents().iter();
+        let given = given.filter(|it| it.value.kind() == kinds::POLICY.name);
+        let given: HashSet<_> = given.map(|it| it.value.name()).collect();
+        for policy in self
+            .policies
+            .iter_mut()
+            .filter(|it| given.contains(it.name()))
+        {
+            render::spare_control_plane(policy, &self.target);
+        }
+    }
+
+    /// Hands no rule over to a ValidatingAdmissionPolicy.
+    pub fn leave_all_to_the_webhook(&mut self) {
+        self.target.enforce = Enforce::Webhook;
+    }
+
+    /// Moves policies and bindings off the names that an installed holdfast uses.
+    pub fn step_aside(&mut self, taken: &HashSet<&str>) {
+        let rename = |name: Option<&mut Value>| {
+            if let Some(Value::String(name)) = name
+                && taken.contains(name.as_str())
+            {
+                name.push_str(".dev");
+            }
+        };
+        let planned: HashSet<_> = self
+            .policies
+            .iter()
+            .map(|it| it.name().to_owned())
+            .collect();
+        for binding in self
+            .bindings
+            .iter_mut()
+            .filter(|it| planned.contains(policy_of(it)))
+        {
+            rename(binding.pointer_mut("/spec/policyName"));
+        }
+        for object in self.policies.iter_mut().chain(&mut self.bindings) {
+            rename(object.pointer_mut("/metadata/name"));
+        }
+    }
+
+    /// A configuration that would hold no webhook is left out.
+    pub fn webhooks(&self, address: &Address, trust: &Bundle) -> Vec<Value> {
+        let lists = render::webhooks(self.set, &self.target, &|path| {
+            address.client_config(path, trust)
+        });
+        [
+            (kinds::VALIDATING, lists.validating),
+            (kinds::MUTATING, lists.mutating),
+        ]
+        .into_iter()
+        .filter(|(_, webhooks)| !webhooks.is_empty())
+        .map(|(kind, webhooks)| {
+            // Without this, AKS adds selectors of its own, and each side undoes the other forever.
+            let annotations = json!({"admissions.enforcer/disabled": "true"});
+            let name = names::webhooks(self.owner);
+            let metadata = json!({"name": name, "annotations": annotations});
+            owned(
+                &kind,
+                &json!({"metadata": metadata, "webhooks": webhooks}),
+                self.owner,
+            )
+        })
+        .collect()
+    }
+}
+
+pub fn policy_of(binding: &Value) -> &str {
+    binding["spec"]["policyName"].as_str().unwrap_or_default()
+}
+
+/// Takes only what an author writes, as the object may have been exported from a cluster.
+fn owned(kind: &Kind, given: &Value, owner: &Owner) -> Value {
+    let metadata = &given["metadata"];
+    let mut object = json!({});
+    for layer in [
+        json!({"spec": given["spec"], "webhooks": given["webhooks"],
+               "metadata": {"labels": metadata["labels"], "annotations": metadata["annotations"]}}),
+        json!({"metadata": {"labels": {VERSION_LABEL: env!("CARGO_PKG_VERSION")},
+               "annotations": {"kubectl.kubernetes.io/last-applied-configuration": null}}}),
+        owner.object(kind, "", given.name()),
+    ] {
+        json_patch::merge(&mut object, &layer);
+    }
+    object
+}

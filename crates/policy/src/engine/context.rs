@@ -1,0 +1,305 @@
+//! One policy facing one request: whether it applies, and its CEL's variables.
+
+use std::cell::OnceCell;
+use std::sync::Arc;
+
+use holdfast_cel::{self as cel, Budget};
+use holdfast_core::{Decision, Object, Request, Violation};
+use holdfast_facts::{FactSource, Facts};
+use serde_json::{Map, Value};
+
+use crate::{Action, Entry, Expression, FieldPolicy, PolicySet, SPARED_NAMESPACES, wording};
+
+const NAME_LABEL: &str = "kubernetes.io/metadata.name";
+
+pub struct Context<'a> {
+    pub policy: &'a FieldPolicy,
+    pub request: &'a Request,
+    set: &'a PolicySet,
+    facts: &'a Facts,
+    /// Whether the policy applies hangs on a Namespace that is not known.
+    pub unsure: bool,
+    views: OnceCell<Vec<(&'a str, Arc<Value>)>>,
+    /// For what can deny, and for the rest: a costly warning must not use up a denial's.
+    budgets: [Budget; 2],
+}
+
+/// Why an expression gave no result.
+pub enum Failure {
+    Error(String),
+    UnknownFact(String),
+}
+
+impl<'a> Context<'a> {
+    /// One for each FieldPolicy that applies to the request, or may.
+    pub fn all(
+        set: &'a PolicySet,
+        facts: &'a Facts,
+        request: &'a Request,
+    ) -> impl Iterator<Item = Self> {
+        let policies = set.policies_for(&request.kind.group, &request.resource);
+        policies.filter_map(move |policy| Self::new(set, facts, policy, request))
+    }
+
+    /// `None` if the policy, which is for the request's resource, doesn't apply.
+    pub fn new(
+        set: &'a PolicySet,
+        facts: &'a Facts,
+        policy: &'a FieldPolicy,
+        request: &'a Request,
+    ) -> Option<Self> {
+        let mut context = Self {
+            policy,
+            request,
+            set,
+            facts,
+            unsure: false,
+            views: OnceCell::new(),
+            budgets: Default::default(),
+        };
+        if !context.selects_object() {
+            return None;
+        }
+        let selected = context.selects_namespace();
+        context.unsure = selected.is_none();
+        selected.unwrap_or(true).then_some(context)
+    }
+
+    /// The old object counts too, so that one write can't both opt out and change a field.
+    fn selects_object(&self) -> bool {
+        let Self {
+            policy, request, ..
+        } = self;
+        let versions = &policy.target.versions;
+        let spared = SPARED_NAMESPACES.contains(&self.namespace_name())
+            && policy.is_built_in()
+            && !policy.check_only;
+        let meets = |object: &Value| {
+            policy.target.object_selector.matches(object.labels())
+                && policy.condition.as_ref().is_none_or(|condition| {
+                    let object = cel::Value::json(object);
+                    let met = condition
+                        .program
+                        .eval(&[object.clone(), object], &self.budgets[0]);
+                    // A condition that fails must not become a way out.
+                    met.ok().and_then(|met| met.as_bool()) != Some(false)
+                })
+        };
+        !spared
+            && (versions.is_empty() || versions.contains(&request.kind.version))
+            && request.object.iter().chain(&request.old_object).any(meets)
+    }
+
+    fn is_namespace(&self) -> bool {
+        self.request.kind.group.is_empty() && self.request.resource == "namespaces"
+    }
+
+    fn namespace_name(&self) -> &str {
+        if self.is_namespace() {
+            &self.request.name
+        } else {
+            &self.request.namespace
+        }
+    }
+
+    fn selects_namespace(&self) -> Option<bool> {
+        let (selector, name) = (
+            &self.policy.target.namespace_selector,
+            self.namespace_name(),
+        );
+        if selector.is_empty() || name.is_empty() {
+            return Some(true);
+        }
+        let written = self
+            .request
+            .object
+            .as_ref()
+            .or(self.request.old_object.as_ref())
+            .filter(|_| self.is_namespace());
+        let namespace =
+            written.or_else(|| self.facts.get(&FactSource::namespaces())?.get("", name));
+        let mut keys = selector
+            .match_labels
+            .keys()
+            .chain(selector.match_expressions.iter().map(|it| &it.key));
+        if namespace.is_none() && keys.any(|key| key != NAME_LABEL) {
+            return None;
+        }
+        let mut labels: Map<_, _> = namespace
+            .and_then(Object::labels)
+            .cloned()
+            .unwrap_or_default();
+        labels.insert(NAME_LABEL.into(), name.into());
+        Some(selector.matches(Some(&labels)))
+    }
+
+    fn views(&self) -> &[(&'a str, Arc<Value>)] {
+        self.views.get_or_init(|| {
+            let declared = self.policy.facts.iter();
+            declared
+                .filter_map(|(name, fact)| {
+                    Some((
+                        name.as_str(),
+                        self.facts.get(&fact.source)?.view(&fact.view),
+                    ))
+                })
+                .collect()
+        })
+    }
+
+    /// `sides` are `oldSelf` and `self`.
+    pub fn evaluate<'v>(
+        &'v self,
+        entry: &Entry,
+        expression: &'v Expression,
+        sides: [Option<&'v Value>; 2],
+    ) -> Result<cel::Value<'v>, Failure> {
+        let json = |value: Option<&'v Value>| cel::Value::json(value.unwrap_or(&Value::Null));
+        let facts = match expression.facts.as_slice() {
+            [] => json(None),
+            _ => cel::Value::map(
+                self.views()
+                    .iter()
+                    .map(|(name, view)| (*name, cel::Value::json(view))),
+            ),
+        };
+        let Request {
+            object, old_object, ..
+        } = self.request;
+        let variables = [
+            json(object.as_ref()),
+            json(old_object.as_ref()),
+            facts,
+            json(sides[1]),
+            json(sides[0]),
+        ];
+        expression
+            .program
+            .eval(
+                &variables,
+                &self.budgets[usize::from(entry.action != Action::Deny)],
+            )
+            .map_err(|error| match self.unknown_fact(expression) {
+                Some(source) => Failure::UnknownFact(source.kind.kind.clone()),
+                // An error may quote any value that the expression read.
+                None if self.may_read_secrets(expression) => {
+                    Failure::Error(error.redacted().into())
+                }
+                None => Failure::Error(wording::one_line(&error.to_string())),
+            })
+    }
+
+    fn sources(&self, expression: &Expression) -> impl Iterator<Item = &FactSource> {
+        let is_read = |name: &String| {
+            expression
+                .facts
+                .iter()
+                .any(|it| it.is_empty() || it == name)
+        };
+        self.policy
+            .facts
+            .iter()
+            .filter(move |(name, _)| is_read(name))
+            .map(|(_, fact)| &fact.source)
+    }
+
+    fn unknown_fact(&self, expression: &Expression) -> Option<&FactSource> {
+        self.sources(expression)
+            .find(|source| self.facts.get(source).is_none())
+    }
+
+    fn may_read_secrets(&self, expression: &Expression) -> bool {
+        self.set
+            .has_secrets(&self.request.kind.group, &self.request.resource)
+            || self
+                .sources(expression)
+                .any(|it| self.set.has_secrets(&it.kind.group, &it.resource))
+    }
+
+    pub fn text(
+        &self,
+        entry: &Entry,
+        expression: &Expression,
+        sides: [Option<&Value>; 2],
+    ) -> Option<String> {
+        let text = self
+            .evaluate(entry, expression, sides)
+            .ok()?
+            .as_str()?
+            .replace(['\n', '\r'], " ");
+        (!text.is_empty()).then_some(text)
+    }
+
+    /// As with the condition, a `when` that fails switches nothing off.
+    pub fn is_on(&self, entry: &Entry) -> bool {
+        entry.when.as_ref().is_none_or(|when| {
+            self.evaluate(entry, when, [None; 2])
+                .ok()
+                .and_then(|on| on.as_bool())
+                != Some(false)
+        })
+    }
+
+    /// Files a broken rule under what its action, an exemption and the facts at hand make of it.
+    pub fn record(&self, action: Action, mut violation: Violation, decision: &mut Decision) {
+        let user = &self.request.user;
+        match action {
+            _ if self.unsure => self.record_unknown(
+                action,
+                violation,
+                &format!("Namespace {:?}", self.namespace_name()),
+                decision,
+            ),
+            Action::Deny if self.policy.exempts(user) => {
+                violation.message += &format!(", but {:?} is exempt", user.username);
+                violation.hint = None;
+                decision.warnings.push(violation);
+                if !decision.exemptions.contains(&self.policy.name) {
+                    decision.exemptions.push(self.policy.name.clone());
+                }
+            }
+            Action::Deny => decision.violations.push(violation),
+            Action::Warn => decision.warnings.push(violation),
+            Action::Audit => decision.audited.push(violation),
+        }
+    }
+
+    /// What can't deny needs no verdict, and a warning on a guess would be noise.
+    pub fn record_unknown(
+        &self,
+        action: Action,
+        mut violation: Violation,
+        unknown: &str,
+        decision: &mut Decision,
+    ) {
+        if action == Action::Deny && !self.policy.exempts(&self.request.user) {
+            violation.message = format!(
+                "could not judge whether {}: {unknown} is not known",
+                violation.message
+            );
+            violation.hint = Some("give it with --facts; in a cluster, try again".into());
+            decision.unjudged.push(violation);
+        }
+    }
+
+    pub fn record_failure(
+        &self,
+        action: Action,
+        mut violation: Violation,
+        failure: Failure,
+        decision: &mut Decision,
+    ) {
+        match failure {
+            Failure::UnknownFact(kind) => self.record_unknown(
+                action,
+                violation,
+                &format!("the set of {kind} objects"),
+                decision,
+            ),
+            Failure::Error(cause) => {
+                violation.message += &format!(" (the expression failed: {cause})");
+                self.record(action, violation, decision);
+            }
+        }
+    }
+}

@@ -1,0 +1,129 @@
+//! From a request to a decision. It reads only its arguments, so that `check` and the webhook agree.
+
+mod assumed_defaults;
+mod change;
+mod context;
+mod defaults;
+mod normal;
+mod offline;
+mod rules;
+mod sites;
+mod stored;
+mod values;
+
+use context::Context;
+pub use offline::{admit, audit, describe};
+pub use stored::{facts_of, in_namespace};
+
+use crate::{Action, FieldPolicy, PolicySet, Rule};
+use holdfast_core::{Decision, Operation, Request};
+use holdfast_facts::{FactSource, Facts};
+
+/// How much of the judging falls to the engine.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Share {
+    Everything,
+    /// The API server runs the plain and the rendered policies too, and gives their warnings itself.
+    BesideVaps,
+}
+
+impl Share {
+    /// The webhook's route. It is in the registration, so `serve` can't disagree with the manager.
+    pub fn path(self) -> &'static str {
+        match self {
+            Self::Everything => "/validate",
+            Self::BesideVaps => "/validate/beside-vaps",
+        }
+    }
+
+    pub fn fact_sources(self, set: &PolicySet) -> Vec<FactSource> {
+        match self {
+            Self::Everything => set.fact_sources().into(),
+            Self::BesideVaps => set.fact_sources_beside_vaps(),
+        }
+    }
+
+    /// Denials stay: they guard the moment before a rendered policy takes effect, and warn exempt users.
+    pub fn takes(self, action: Action) -> bool {
+        self == Self::Everything || action == Action::Deny
+    }
+
+    pub fn takes_rule(self, rule: &Rule) -> bool {
+        self.takes(rule.entry.action) || rule.reads_facts()
+    }
+}
+
+/// The FieldPolicies that apply to the request.
+pub fn matching<'a>(
+    set: &'a PolicySet,
+    facts: &'a Facts,
+    request: &'a Request,
+) -> Vec<&'a FieldPolicy> {
+    Context::all(set, facts, request)
+        .map(|context| context.policy)
+        .collect()
+}
+
+/// Fills in defaults, in the request's object and as a patch in the decision.
+pub fn mutate(set: &PolicySet, facts: &Facts, request: &mut Request, decision: &mut Decision) {
+    if !matches!(request.subresource.as_str(), "" | "status") {
+        return;
+    }
+    for policy in set.policies_for(&request.kind.group, &request.resource) {
+        // One at a time, because a default may read an earlier one or share a parent with it.
+        for default in &policy.defaults {
+            let context = Context::new(set, facts, policy, request);
+            let addition = context.and_then(|context| defaults::fill(&context, default, decision));
+            if let (Some(addition), Some(object)) = (addition, &mut request.object)
+                && json_patch::patch(object, std::slice::from_ref(&addition)).is_ok()
+            {
+                decision.patch.0.push(addition);
+            }
+        }
+    }
+}
+
+fn judge_plain_policies(
+    set: &PolicySet,
+    facts: &Facts,
+    request: &Request,
+    decision: &mut Decision,
+) {
+    let sensitive = || {
+        let objects = request.object.iter().chain(&request.old_object);
+        objects
+            .flat_map(|object| set.sensitive_paths(&request.kind, object))
+            .collect()
+    };
+    set.admission_policies()
+        .judge(request, facts, set.schemas(), &sensitive, decision);
+}
+
+/// Runs the plain ValidatingAdmissionPolicies and the FieldPolicies.
+pub fn validate(
+    set: &PolicySet,
+    facts: &Facts,
+    request: &Request,
+    share: Share,
+    decision: &mut Decision,
+) {
+    if share == Share::Everything {
+        judge_plain_policies(set, facts, request, decision);
+    }
+    for context in Context::all(set, facts, request) {
+        let policy = context.policy;
+        decision.covered = true;
+        match (request.operation, request.subresource.as_str()) {
+            (Operation::Delete, _) => {
+                if let Some(action) = policy.deletion.filter(|action| share.takes(*action)) {
+                    rules::judge_deletion(&context, action, decision);
+                }
+            }
+            (Operation::Create | Operation::Update, subresource) if policy.judges(subresource) => {
+                let rules = policy.rules.iter().filter(|rule| share.takes_rule(rule));
+                rules.for_each(|rule| rules::judge(&context, rule, decision));
+            }
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,257 @@
+//! One FieldPolicy, compiled.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use holdfast_cel::Type;
+use holdfast_cel::go::names;
+use holdfast_core::{BUILT_IN_GROUPS, FieldPath, Gvk, Operation, Pattern, Problem, Selector, User};
+use holdfast_facts::{FactSource, View};
+use holdfast_yaml::Document;
+
+use super::entry::{self, BadKey, parse_path};
+use super::format::{Exempt, FactSpec, Match, PolicyFile};
+use super::{Action, Check, DefaultRule, Entry, Expression, Options, Rule, Subject};
+
+/// Leaves room for what a rendered policy adds to the name.
+const MAX_NAME: usize = 200;
+
+pub struct FieldPolicy {
+    pub name: String,
+    pub document: Document,
+    pub target: Match,
+    pub condition: Option<Expression>,
+    pub exempt: Exempt,
+    /// What an unreleased DELETE meets, if deletion is guarded.
+    pub deletion: Option<Action>,
+    pub check_only: bool,
+    pub facts: BTreeMap<String, Fact>,
+    pub entries: Vec<Arc<Entry>>,
+    pub rules: Vec<Rule>,
+    pub defaults: Vec<DefaultRule>,
+    /// Some rule can be broken through `/status`.
+    pub judges_status: bool,
+}
+
+pub struct Fact {
+    pub source: FactSource,
+    pub view: View,
+}
+
+impl FieldPolicy {
+    pub fn compile(document: Document, options: &Options) -> Result<Self, Vec<Problem>> {
+        let PolicyFile { metadata, spec, .. } =
+            document.parse().map_err(|problem| vec![problem])?;
+        let mut problems = Vec::new();
+        let mut note = |parent: FieldPath, (key, cause): BadKey| {
+            let path = parent.field(key);
+            problems.push(document.problem(&path, format!("{path}: {cause}")));
+        };
+        let under = FieldPath::of_fields;
+
+        if let Some(cause) = name_fault(&metadata.name) {
+            note(under(&["metadata"]), ("name", cause));
+        }
+        target_faults(&spec.target).for_each(|fault| note(under(&["spec", "match"]), fault));
+        let condition = spec.target.condition.as_ref().and_then(|source| {
+            let compiled = Expression::compile(source, Subject::Version, Some(Type::Bool));
+            compiled
+                .map_err(|cause| note(under(&["spec", "match"]), ("condition", cause)))
+                .ok()
+        });
+        let mut facts = BTreeMap::new();
+        for (name, fact) in &spec.facts {
+            match compile_fact(fact, options.fact_namespaces.get(name)) {
+                Ok(fact) => facts.extend([(name.clone(), fact)]),
+                Err(fault) => note(under(&["spec", "facts", name]), fault),
+            }
+        }
+        let (mut entries, mut rules, mut defaults) = (Vec::new(), Vec::new(), Vec::new());
+        for (index, field) in spec.fields.iter().enumerate() {
+            match entry::compile(&spec, index, field) {
+                Ok(compiled) => {
+                    entries.push(compiled.entry);
+                    rules.extend(compiled.rules);
+                    defaults.extend(compiled.default);
+                }
+                Err(fault) => note(under(&["spec", "fields"]).index(index), fault),
+            }
+        }
+        if !problems.is_empty() {
+            return Err(problems);
+        }
+        Ok(Self {
+            name: metadata.name,
+            document,
+            judges_status: rules
+                .iter()
+                .any(|rule| breaks_through_status(rule, &spec.target)),
+            target: spec.target,
+            condition,
+            exempt: spec.exempt,
+            deletion: spec.deletion.map(|_| spec.action),
+            check_only: spec.check_only,
+            facts,
+            entries,
+            rules,
+            defaults,
+        })
+    }
+
+    pub fn is_built_in(&self) -> bool {
+        BUILT_IN_GROUPS.contains(&self.target.group.as_str())
+    }
+
+    pub fn exempts(&self, user: &User) -> bool {
+        self.exempt.users.contains(&user.username)
+            || user.groups.iter().any(|it| self.exempt.groups.contains(it))
+    }
+
+    /// Other subresources, such as `/scale`, carry an object of another kind.
+    pub fn judges(&self, subresource: &str) -> bool {
+        subresource.is_empty() || (subresource == "status" && self.judges_status)
+    }
+
+    /// Whether a default lies in `status`, and so is carried forward on writes to `/status`.
+    pub fn defaults_status(&self) -> bool {
+        self.defaults
+            .iter()
+            .any(|default| default.entry.path.leading_names().next() == Some("status"))
+    }
+
+    /// The operations on the main resource that a rule or the deletion guard can refuse.
+    pub fn operations<'a>(
+        &self,
+        rules: impl Iterator<Item = &'a Rule> + Clone,
+        deletion: bool,
+    ) -> Vec<Operation> {
+        let needed = [
+            (Operation::Create, rules.clone().any(Rule::judges_create)),
+            (Operation::Update, rules.count() > 0),
+            (Operation::Delete, deletion && self.deletion.is_some()),
+        ];
+        needed
+            .into_iter()
+            .filter_map(|(operation, needed)| needed.then_some(operation))
+            .collect()
+    }
+}
+
+fn breaks_through_status(rule: &Rule, target: &Match) -> bool {
+    let watches_status = |rule: &Expression| {
+        rule.program
+            .reads("object")
+            .iter()
+            .any(|path| path.first().is_none_or(|name| name == "status"))
+    };
+    match rule.entry.path.leading_names().next() {
+        None | Some("status") => true,
+        // Unlike a custom resource's, a built-in kind's `/status` can write labels and annotations.
+        Some("metadata") if BUILT_IN_GROUPS.contains(&target.group.as_str()) => true,
+        Some(_) => {
+            matches!(&rule.check, Check::Holds { rule, runs } if runs.if_unchanged && watches_status(rule))
+        }
+    }
+}
+
+fn name_fault(name: &str) -> Option<String> {
+    let is_label = |label: &str| {
+        let allowed = |byte: u8| byte.is_ascii_lowercase() || byte.is_ascii_digit() || byte == b'-';
+        !label.is_empty() && label.bytes().all(allowed) && label.trim_matches('-') == label
+    };
+    if name.len() > MAX_NAME || !name.split('.').all(is_label) {
+        return Some(format!(
+            "{name:?} is not a DNS subdomain (a-z, 0-9, - and .) of at most {MAX_NAME} characters"
+        ));
+    }
+    let reserved = name.ends_with(".warn") || name.ends_with(".audit");
+    reserved.then(|| "the endings .warn and .audit are kept for rendered policies".into())
+}
+
+fn target_faults(target: &Match) -> impl Iterator<Item = BadKey> {
+    let not_one = |text: &str| text.contains(['/', '*', ' ']);
+    let faults = [
+        (
+            "group",
+            not_one(&target.group).then(|| "must be one API group, without a version".into()),
+        ),
+        (
+            "kind",
+            (target.kind.is_empty() || not_one(&target.kind)).then(|| "must name one kind".into()),
+        ),
+        (
+            "resource",
+            (target.resource.is_empty() || not_one(&target.resource))
+                .then(|| "must name one resource, without a subresource".into()),
+        ),
+        (
+            "versions",
+            target
+                .versions
+                .iter()
+                .any(|it| it.is_empty() || not_one(it))
+                .then(|| "must list versions such as v1; leave it out for all".into()),
+        ),
+        (
+            "namespaceSelector",
+            selector_fault(&target.namespace_selector),
+        ),
+        ("objectSelector", selector_fault(&target.object_selector)),
+    ];
+    faults
+        .into_iter()
+        .filter_map(|(key, cause)| Some((key, cause?)))
+}
+
+fn selector_fault(selector: &Selector) -> Option<String> {
+    let (labels, tests) = (&selector.match_labels, &selector.match_expressions);
+    let keys = labels
+        .keys()
+        .chain(tests.iter().map(|it| &it.key))
+        .map(|key| (key, names::qualified_name(key)));
+    let values = labels
+        .values()
+        .chain(tests.iter().flat_map(|it| &it.values))
+        .map(|value| (value, names::label_value(value)));
+    let malformed = keys
+        .chain(values)
+        .find_map(|(text, causes)| Some(format!("{text:?}: {}", causes.first()?)));
+    malformed.or_else(|| selector.fault())
+}
+
+fn compile_fact(spec: &FactSpec, namespace: Option<&String>) -> Result<Fact, BadKey> {
+    let path = |key, text: &Option<String>| -> Result<Option<Pattern>, BadKey> {
+        text.as_deref()
+            .map(|text| parse_path(key, text))
+            .transpose()
+    };
+    if let Some(cause) = selector_fault(&spec.selector) {
+        return Err(("selector", cause));
+    }
+    let view = match (
+        spec.merge_data,
+        path("keyedBy", &spec.keyed_by)?,
+        path("select", &spec.select)?,
+    ) {
+        (true, None, None) => View::MergedData,
+        (true, ..) => {
+            return Err((
+                "mergeData",
+                "can't be combined with keyedBy or select".into(),
+            ));
+        }
+        (false, Some(key), select) => View::Keyed { key, select },
+        (false, None, select) => View::List { select },
+    };
+    let kind = Gvk::new(&spec.api_version, &spec.kind);
+    let source = FactSource {
+        resource: spec
+            .resource
+            .clone()
+            .unwrap_or_else(|| kind.conventional_resource()),
+        kind,
+        namespace: namespace.or(spec.namespace.as_ref()).cloned(),
+        selector: spec.selector.clone(),
+    };
+    Ok(Fact { source, view })
+}

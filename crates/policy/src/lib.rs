@@ -1,0 +1,42 @@
+//! FieldPolicy: parsed and compiled once into a set that nothing changes, decided by `engine`, and
+//! translated to ValidatingAdmissionPolicies by `render`.
+
+pub mod engine;
+pub mod lint;
+pub mod render;
+
+mod entry;
+mod expression;
+mod field_policy;
+mod format;
+mod loaded;
+mod mask;
+
+mod projection;
+mod rule;
+mod secrets;
+mod set;
+pub mod wording;
+
+pub use entry::state_name;
+pub use expression::{Expression, Subject};
+pub use field_policy::FieldPolicy;
+pub use format::{Action, Change, Unset};
+pub use loaded::Loaded;
+pub use mask::Mask;
+pub use projection::Projection;
+pub use rule::{Check, DefaultRule, Entry, Rule};
+pub use set::{Options, PolicySet};
+
+pub const DEFAULT_NAMESPACE: &str = "holdfast-system";
+
+/// Built-in kinds here are never judged, so that no policy can lock out a cluster's repair.
+pub const SPARED_NAMESPACES: [&str; 2] = ["kube-system", DEFAULT_NAMESPACE];
+
+/// The JSON Schema of a FieldPolicy file, for editors.
+pub fn json_schema() -> serde_json::Value {
+    let generator = schemars::generate::SchemaSettings::draft07().into_generator();
+    generator
+        .into_root_schema_for::<format::PolicyFile>()
+        .to_value()
+}

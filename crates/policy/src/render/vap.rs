@@ -1,0 +1,192 @@
+//! A FieldPolicy as ValidatingAdmissionPolicies.
+
+use holdfast_core::{Operator, Selector};
+use serde_json::{Value, json};
+
+use super::syntax::{bind, embed, get, quote, strings};
+use super::variables::Variables;
+use super::{Target, enforced, message, rule, scope};
+use crate::wording::{ALLOW_DELETE, DELETION_GUARDED};
+use crate::{Action, FieldPolicy, PolicySet, Rule};
+
+const API_VERSION: &str = "admissionregistration.k8s.io/v1";
+
+pub struct Rendered {
+    pub policy: Value,
+    pub binding: Value,
+}
+
+/// A binding has one action for all of its policy, so each action that a FieldPolicy uses gets its own pair.
+pub fn admission_policies(set: &PolicySet, target: &Target) -> Vec<Rendered> {
+    let actions = |policy| {
+        [Action::Deny, Action::Warn, Action::Audit].map(|action| render(policy, action, target))
+    };
+    enforced(set).flat_map(actions).flatten().collect()
+}
+
+fn render(policy: &FieldPolicy, action: Action, target: &Target) -> Option<Rendered> {
+    let rules: Vec<&Rule> = policy
+        .rules
+        .iter()
+        .filter(|rule| rule.entry.action == action && !rule.reads_facts())
+        .collect();
+    let guards_deletion = policy.deletion == Some(action);
+    let operations = policy.operations(rules.iter().copied(), guards_deletion);
+    if operations.is_empty() {
+        return None;
+    }
+    let (suffix, verb) = match action {
+        Action::Deny => ("", "Deny"),
+        Action::Warn => (".warn", "Warn"),
+        Action::Audit => (".audit", "Audit"),
+    };
+    let name = format!("holdfast-{}{suffix}", policy.name);
+    let (variables, validation) = validation(policy, &rules, guards_deletion);
+    let mut spec = json!({
+        "failurePolicy": "Fail",
+        "matchConstraints": {
+            "matchPolicy": "Exact",
+            "namespaceSelector": scope::sparing(policy.target.namespace_selector.clone(), policy, target),
+            "objectSelector": policy.target.object_selector,
+            "resourceRules": scope::resource_rules(policy, &operations, policy.judges_status),
+        },
+        "variables": variables,
+        "validations": [validation],
+    });
+    if let Some(exempt) = exempt(policy).filter(|_| action == Action::Deny) {
+        spec["matchConditions"] =
+            json!([{"name": "not-exempt", "expression": format!("!({exempt})")}]);
+    }
+    let object = |kind: &str, spec: Value| json!({"apiVersion": API_VERSION, "kind": kind, "metadata": {"name": name}, "spec": spec});
+    Some(Rendered {
+        policy: object("ValidatingAdmissionPolicy", spec),
+        binding: object(
+            "ValidatingAdmissionPolicyBinding",
+            json!({"policyName": name, "validationActions": [verb]}),
+        ),
+    })
+}
+
+/// One validation for all rules, because the server reports only the first that fails.
+fn validation(policy: &FieldPolicy, rules: &[&Rule], guards_deletion: bool) -> (Vec<Value>, Value) {
+    let mut variables = Variables::default();
+    // Each list of findings, and how much deeper it is nested.
+    let mut lists: Vec<(String, usize)> = Vec::new();
+    let mut passes = Vec::new();
+    for rule in rules {
+        let label = format!("{}Findings", rule.entry.path.last_name());
+        let not_deleting = if guards_deletion {
+            "object == null ? [] :\n"
+        } else {
+            ""
+        };
+        let findings = rule::findings(rule, &mut variables);
+        let mut list = variables.define(&label, format!("dyn({not_deleting}{findings})"));
+        if let Some(when) = &rule.entry.when {
+            // `||` absorbs an error on either side, so a `when` that fails matters only if the rule is broken.
+            list = variables.define(
+                &label,
+                format!("dyn(size({list}) == 0 || !{} ? [] : {list})", embed(when)),
+            );
+        }
+        let idle = rule::idle(rule, &mut variables).map(|idle| idle + " || ");
+        passes.push(format!("({}size({list}) == 0)", idle.unwrap_or_default()));
+        lists.push((list, rule.path.item_levels()));
+    }
+    if guards_deletion {
+        let list = variables.define("deletion", unreleased_deletion());
+        passes.push(format!("size({list}) == 0"));
+        lists.push((list, 0));
+    }
+    if let Some(applies) = applies(policy) {
+        passes = vec![format!(
+            "!{} || {}",
+            variables.define("applies", applies),
+            passes.join(" && ")
+        )];
+    }
+    let depth = lists.iter().map(|(_, depth)| *depth).max().unwrap_or(0);
+    let padded = lists
+        .iter()
+        .map(|(list, own)| (*own..depth).fold(list.clone(), |list, _| format!("dyn([{list}])")));
+    let all = sum(&padded.collect::<Vec<_>>());
+    let passes = variables.define("passes", passes.join(" && "));
+    let message = message::joined(all, depth, &mut variables);
+    let validation = json!({
+        "expression": passes,
+        // The server computes the message of a validation that passes, too.
+        "messageExpression": format!("{passes} ? \"\" : {message}"),
+        "message": format!("the write breaks FieldPolicy {}; `holdfast check` lists how", policy.name),
+        "reason": "Invalid",
+    });
+    (variables.into_list(), validation)
+}
+
+/// Balanced, because the server's parser limits depth.
+fn sum(lists: &[String]) -> String {
+    match lists {
+        [] => "[]".into(),
+        [only] => only.clone(),
+        _ => {
+            let (left, right) = lists.split_at(lists.len() / 2);
+            format!("({} + {})", sum(left), sum(right))
+        }
+    }
+}
+
+fn unreleased_deletion() -> String {
+    let at = [quote(&format!("metadata.annotations[{ALLOW_DELETE}]"))];
+    let finding = message::finding(&at, &quote(DELETION_GUARDED), ["null"; 2], None);
+    let release = get("dyn(oldObject)", ["metadata", "annotations", ALLOW_DELETE]);
+    format!(r#"dyn(object == null && {release} != "true" ? [{finding}] : [])"#)
+}
+
+/// Not a match condition: an error there would refuse every write, not just those that break a rule.
+fn applies(policy: &FieldPolicy) -> Option<String> {
+    let condition = bind("self", "object", &embed(policy.condition.as_ref()?));
+    // The server's own selector can't tell whether one and the same version meets both.
+    let tests = ["object != null".into()]
+        .into_iter()
+        .chain(label_tests(&policy.target.object_selector))
+        .chain([condition]);
+    Some(format!(
+        "[dyn(object), dyn(oldObject)].exists(object, {})",
+        tests.collect::<Vec<_>>().join(" && ")
+    ))
+}
+
+fn label_tests(selector: &Selector) -> impl Iterator<Item = String> {
+    let label = |key: &str| get("object", ["metadata", "labels", key]);
+    let equal = selector
+        .match_labels
+        .iter()
+        .map(move |(key, value)| format!("{} == {}", label(key), quote(value)));
+    equal.chain(
+        selector
+            .match_expressions
+            .iter()
+            .map(move |test| match test.operator {
+                Operator::In => format!("{} in {}", label(&test.key), strings(&test.values)),
+                Operator::NotIn => format!("!({} in {})", label(&test.key), strings(&test.values)),
+                Operator::Exists => format!("{} != null", label(&test.key)),
+                Operator::DoesNotExist => format!("{} == null", label(&test.key)),
+            }),
+    )
+}
+
+fn exempt(policy: &FieldPolicy) -> Option<String> {
+    let (users, groups) = (&policy.exempt.users, &policy.exempt.groups);
+    let tests = [
+        (!users.is_empty()).then(|| format!("request.userInfo.username in {}", strings(users))),
+        (!groups.is_empty()).then(|| {
+            format!(
+                "request.userInfo.?groups.orValue([]).exists(g, g in {})",
+                strings(groups)
+            )
+        }),
+    ];
+    tests
+        .into_iter()
+        .flatten()
+        .reduce(|a, b| format!("{a} || {b}"))
+}

@@ -1,0 +1,208 @@
+//! The checked files beside their versions at a Git merge base. Keys are paths in the repository.
+
+use std::collections::{BTreeSet, HashSet};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, bail};
+use holdfast_core::FieldPath;
+use holdfast_yaml::{self as yaml, Parsed, Remark};
+use rayon::prelude::*;
+
+use super::git::{Repository, Tree};
+use super::links::{Links, resolve};
+use super::walk::has_manifest_extension;
+use super::{Search, Source, read_file, read_sources};
+
+#[derive(Default)]
+pub struct History {
+    /// The files under the given paths.
+    pub current: Vec<Source>,
+    /// The same paths at the merge base.
+    pub earlier: Vec<Source>,
+    /// Files outside those paths that have changed. An object may have moved from or to one.
+    pub current_elsewhere: Vec<Source>,
+    pub earlier_elsewhere: Vec<Source>,
+}
+
+impl History {
+    pub fn read(reference: &str, paths: &[PathBuf]) -> anyhow::Result<Self> {
+        let here = std::env::current_dir()?.canonicalize()?;
+        let resolved: Vec<_> = paths.iter().map(|path| resolve(&here.join(path))).collect();
+        let folder = resolved
+            .iter()
+            .flat_map(|path| path.ancestors())
+            .find(|it| it.is_dir());
+        let repository = Repository::holding(folder.unwrap_or(&here))?;
+        let base = repository.merge_base(reference)?;
+        let tree = repository.tree(&base)?;
+        let links = Links::of(&repository, &tree)?;
+        let key = |path: &PathBuf| key_in(&repository, &tree, &links.follow(&here.join(path)));
+        let scope: Vec<_> = paths.iter().map(key).collect::<Result<_, _>>()?;
+
+        // A path that only the base has was deleted, which is no error.
+        let was_deleted = |path: &PathBuf, key: &PathBuf| {
+            !path.exists() && tree.files.iter().any(|file| file.path.starts_with(key))
+        };
+        let present = paths
+            .iter()
+            .zip(&scope)
+            .filter(|(path, key)| !was_deleted(path, key));
+        let mut current = read_sources(&present.map(|(path, _)| path.clone()).collect::<Vec<_>>());
+        heed_ignore_rules_as_git_does(&repository, &here, &resolved, &mut current)?;
+        let moved_submodules = repository.changed_among(&base, &tree.submodules)?;
+        for source in &mut current {
+            let path = links.follow(&here.join(&source.path));
+            let is_in = |submodule| path.starts_with(repository.root.join(submodule));
+            match key_in(&repository, &tree, &path) {
+                Ok(key) => source.key = key,
+                Err(_) if source.passed_over => source.key = path,
+                Err(error) => {
+                    let unchanged =
+                        tree.submodules.iter().any(is_in) && !moved_submodules.iter().any(is_in);
+                    let reading = yaml::unreadable(&source.file.name, error.to_string());
+                    source.parsed = if unchanged {
+                        Parsed::default()
+                    } else {
+                        reading.parsed
+                    };
+                    source.passed_over = unchanged;
+                    source.key = path;
+                }
+            }
+        }
+
+        let checked: HashSet<&Path> = current.iter().map(|it| it.key.as_path()).collect();
+        let named: HashSet<&Path> = current
+            .iter()
+            .filter(|it| it.named)
+            .map(|it| &*it.key)
+            .collect();
+        let scope: HashSet<&Path> = scope.iter().map(PathBuf::as_path).collect();
+        let in_scope =
+            |path: &Path| checked.contains(path) || path.ancestors().any(|it| scope.contains(it));
+        let named_extensions: HashSet<_> = named.iter().map(|path| path.extension()).collect();
+        let changed: HashSet<PathBuf> = if scope.contains(Path::new("")) {
+            HashSet::new()
+        } else {
+            let may_hold_objects = |path: &PathBuf| {
+                has_manifest_extension(path) || named_extensions.contains(&path.extension())
+            };
+            repository
+                .changed_since(&base)?
+                .into_iter()
+                .filter(may_hold_objects)
+                .collect()
+        };
+        let mut blobs = tree.files;
+        blobs.retain(|blob| {
+            let path = blob.path.as_path();
+            checked.contains(path)
+                || changed.contains(path)
+                || (has_manifest_extension(path) && in_scope(path))
+        });
+
+        let source = |key: &PathBuf, bytes: Option<Vec<u8>>| {
+            let shown = shown(&repository.root.join(key), &here);
+            let reading = match bytes {
+                Some(bytes) => yaml::examine(&shown.to_string_lossy(), &bytes),
+                None => read_file(&shown),
+            };
+            Source::new(
+                reading,
+                shown,
+                key.clone(),
+                named.contains(key.as_path()),
+                Search::Manifests,
+            )
+        };
+        let (earlier, earlier_elsewhere) =
+            (blobs.par_iter().zip(repository.check_out(&base, &blobs)?))
+                .map(|(blob, bytes)| source(&blob.path, Some(bytes)))
+                .partition(|source| in_scope(&source.key));
+        // A file that is still there, but was not among those given, was not deleted.
+        let unchecked: BTreeSet<_> = (blobs.iter().map(|blob| &blob.path).chain(&changed))
+            .filter(|key| !checked.contains(key.as_path()) && repository.root.join(key).is_file())
+            .collect();
+        let current_elsewhere = unchecked
+            .into_par_iter()
+            .map(|key| source(key, None))
+            .collect();
+        Ok(Self {
+            current,
+            earlier,
+            current_elsewhere,
+            earlier_elsewhere,
+        })
+    }
+}
+
+fn shown(path: &Path, here: &Path) -> PathBuf {
+    path.strip_prefix(here).unwrap_or(path).into()
+}
+
+/// Adds the tracked files that `.gitignore` hid from the walk, since a merge ships them all the
+/// same, and remarks on the ignored files that were asked for, which would always pass for new.
+fn heed_ignore_rules_as_git_does(
+    repository: &Repository,
+    here: &Path,
+    given: &[PathBuf],
+    sources: &mut Vec<Source>,
+) -> anyhow::Result<()> {
+    let unignored = repository.unignored()?.into_iter();
+    let unignored: BTreeSet<_> = unignored.map(|it| repository.root.join(it)).collect();
+    let mut read = HashSet::new();
+    for source in sources.iter_mut() {
+        let path = resolve(&here.join(&source.path));
+        if let Some(first) = source
+            .parsed
+            .documents
+            .first_mut()
+            .filter(|_| !unignored.contains(&path))
+        {
+            first.remarks.push(Remark {
+                field: FieldPath::default(),
+                line: first.line,
+                column: 1,
+                message:
+                    "Git ignores this file, so it has no earlier version; if it is generated, \
+                          generate the base's too and pass that with --old"
+                        .into(),
+            });
+        }
+        read.insert(path);
+    }
+    let given: HashSet<_> = given.iter().map(PathBuf::as_path).collect();
+    let is_hidden = |path: &&PathBuf| {
+        has_manifest_extension(path)
+            && !read.contains(*path)
+            && path.ancestors().any(|it| given.contains(it))
+            && path.is_file()
+            && !read.contains(&resolve(path))
+    };
+    sources.extend(unignored.iter().filter(is_hidden).map(|path| {
+        let path = shown(path, here);
+        Source::new(
+            read_file(&path),
+            path.clone(),
+            path,
+            false,
+            Search::Manifests,
+        )
+    }));
+    Ok(())
+}
+
+/// Refuses a file whose history is not here, which would pass for a new one.
+fn key_in(repository: &Repository, tree: &Tree, path: &Path) -> anyhow::Result<PathBuf> {
+    let (shown, root) = (path.display(), &repository.root);
+    let key = path.strip_prefix(root).ok();
+    let key =
+        key.with_context(|| format!("{shown} is outside the repository {}", root.display()))?;
+    if let Some(submodule) = tree.submodules.iter().find(|it| key.starts_with(it)) {
+        let submodule = submodule.display();
+        bail!(
+            "{shown} is in the submodule {submodule}, which has its own history; check it in a run of its own"
+        );
+    }
+    Ok(key.into())
+}
