@@ -6,7 +6,9 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use crate::commands::{audit, check, dev, install, lint, manager, render, serve, test, uninstall};
+use crate::commands::{
+    audit, check, crds, dev, install, lint, manager, render, serve, test, uninstall,
+};
 use crate::report::{FAILED, print};
 
 #[derive(Parser)]
@@ -22,6 +24,8 @@ enum Command {
     Check(check::Args),
     /// Report the live objects that break a rule today
     Audit(audit::Args),
+    /// Print a cluster's CRDs, for `check --crds`
+    Crds(crds::Args),
     /// Run the test cases kept beside policies
     Test(test::Args),
     /// Find rules that can never match, and CRD rules that can be bypassed
@@ -49,6 +53,7 @@ impl Command {
         match self {
             Self::Check(args) => check::run(args),
             Self::Audit(args) => audit::run(args),
+            Self::Crds(args) => crds::run(args),
             Self::Test(args) => test::run(args),
             Self::Lint(args) => lint::run(args),
             Self::Completions(args) => completions::run(args),

@@ -2,6 +2,7 @@
 
 pub mod audit;
 pub mod check;
+pub mod crds;
 pub mod dev;
 mod flags;
 pub mod install;

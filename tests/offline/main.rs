@@ -4,6 +4,7 @@ mod support;
 
 mod admission_policies;
 mod cases;
+mod changes;
 mod check;
 mod docs;
 mod field_policy;
@@ -13,4 +14,5 @@ mod lint;
 mod output;
 mod pairing;
 mod rendered;
+mod roots;
 mod secrets;

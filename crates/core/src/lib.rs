@@ -9,6 +9,7 @@ mod problem;
 mod quantity;
 mod request;
 mod selector;
+pub mod version;
 
 pub use decision::{Decision, Violation};
 pub use identity::{BUILT_IN_GROUPS, Gvk, Identity};

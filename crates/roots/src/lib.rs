@@ -1,0 +1,1 @@
+//! What each sync applies, rendered as its owner would.

@@ -1,0 +1,1 @@
+//! A rule holds for every way to make the write.

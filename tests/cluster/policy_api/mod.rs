@@ -1,0 +1,1 @@
+//! FieldPolicy as a resource of the cluster.

@@ -1,0 +1,1 @@
+//! What a merge changes, and what it destroys.
