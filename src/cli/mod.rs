@@ -9,7 +9,7 @@ use clap::{Parser, Subcommand};
 use crate::commands::{
     audit, check, crds, dev, install, lint, manager, render, serve, test, uninstall,
 };
-use crate::report::{FAILED, print};
+use crate::report::{fail, print};
 
 #[derive(Parser)]
 #[command(version, about)]
@@ -72,8 +72,5 @@ impl Command {
 pub fn run() -> ExitCode {
     let result = Cli::parse().command.run();
     holdfast_telemetry::flush_logs();
-    result.unwrap_or_else(|error| {
-        anstream::eprintln!("error: {error:#}");
-        ExitCode::from(FAILED)
-    })
+    result.unwrap_or_else(|error| fail(&error))
 }

@@ -128,17 +128,19 @@ impl Report {
     }
 }
 
-/// A reader that has seen enough, such as `head`, is no error.
 pub fn print(text: &str) -> anyhow::Result<ExitCode> {
-    match io::stdout().write_all(text.as_bytes()) {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
-        _ => Ok(ExitCode::SUCCESS),
-    }
+    to_stdout(|out| out.write_all(text.as_bytes())).map(|()| ExitCode::SUCCESS)
+}
+
+/// Says why a command failed. Its lines stay lines, so users' text in it must be escaped already.
+pub fn fail(error: &anyhow::Error) -> ExitCode {
+    format!("error: {error:#}").split('\n').for_each(aside);
+    ExitCode::from(FAILED)
 }
 
 /// A line beside the report. A closed standard error must not change the verdict.
 pub fn aside(line: &str) {
-    let _ = writeln!(io::stderr(), "{line}");
+    let _ = writeln!(io::stderr(), "{}", printable(line));
 }
 
 /// A reader that has seen enough, such as `head`, is no failure and changes no exit status.

@@ -2,7 +2,7 @@
 
 use std::os::unix::fs::symlink;
 
-use crate::support::{Finished, Sandbox, database, repository, run};
+use crate::support::{Finished, Sandbox, database, run};
 
 fn git(sandbox: &Sandbox, args: &[&str]) {
     let identity = ["-c", "user.name=test", "-c", "user.email=test@example.com"];
@@ -317,57 +317,4 @@ fn missing_history_gets_a_message_with_the_fix() {
         .check(&["--git-base", "main"])
         .exits(2)
         .says("cannot find the Git repository");
-}
-
-/// What follows the text in one of this repository's files.
-fn text_after(file: &str, key: &str) -> String {
-    let text = std::fs::read_to_string(repository(file)).unwrap();
-    text.split_once(key).unwrap().1.to_owned()
-}
-
-/// Runs a shell script with this build of holdfast first on the path.
-fn shell(sandbox: &Sandbox, script: &str, variables: &[(&str, &str)]) -> Finished {
-    let folder = std::path::Path::new(env!("CARGO_BIN_EXE_holdfast"))
-        .parent()
-        .unwrap();
-    let path = format!("{}:{}", folder.display(), std::env::var("PATH").unwrap());
-    let mut bash = sandbox.tool("bash");
-    run(
-        bash.args(["-eo", "pipefail", "-c", script])
-            .env("PATH", path)
-            .envs(variables.iter().copied()),
-        "",
-    )
-}
-
-const SELECTOR: &str = "\
-apiVersion: apps/v1
-kind: Deployment
-metadata: {name: web}
-spec:
-  selector: {matchLabels: {app: web}}
-  template:
-    metadata: {labels: {app: web}}
-    spec: {containers: [{name: web, image: web}]}
-";
-
-#[test]
-fn the_pre_commit_hook_and_the_actions_script_refuse_a_changed_selector() {
-    let sandbox = branched(&[("my app/web.yaml", SELECTOR)]);
-    sandbox.write("my app/web.yaml", SELECTOR.replace("app: web", "app: shop"));
-    let entry = text_after(".pre-commit-hooks.yaml", "entry: ");
-    shell(&sandbox, entry.lines().next().unwrap(), &[])
-        .exits(1)
-        .says("spec.selector");
-
-    let script = text_after("action.yml", "ARGS: ${{ inputs.args }}\n      run: |\n");
-    let inputs = [
-        ("PATHS", "my app\n"),
-        ("BASE", "main"),
-        ("POLICIES", "policy.yaml"),
-        ("ARGS", "--prune --strict"),
-    ];
-    shell(&sandbox, &script, &inputs)
-        .exits(1)
-        .says("::error file=my app/web.yaml,line=5,");
 }

@@ -76,4 +76,12 @@ impl Decision {
     pub fn allowed(&self) -> bool {
         self.violations.is_empty() && self.unjudged.is_empty()
     }
+
+    /// Whether it holds any text that could show a value.
+    pub fn has_findings(&self) -> bool {
+        !(self.allowed()
+            && self.warnings.is_empty()
+            && self.audited.is_empty()
+            && self.audit_annotations.is_empty())
+    }
 }

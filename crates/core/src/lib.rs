@@ -8,7 +8,9 @@ mod pattern;
 mod problem;
 mod quantity;
 mod request;
+mod secrets;
 mod selector;
+mod text;
 pub mod version;
 
 pub use decision::{Decision, Violation};
@@ -19,4 +21,6 @@ pub use pattern::{Pattern, Segment};
 pub use problem::Problem;
 pub use quantity::Quantity;
 pub use request::{Operation, Request, User};
+pub use secrets::Secrets;
 pub use selector::{Operator, Requirement, Selector};
+pub use text::printable;

@@ -9,7 +9,7 @@ use serde_path_to_error::Segment;
 
 use super::chunk::Chunk;
 use super::outline::{Outline, Position};
-use super::remark::Remark;
+use super::remark::{NO_SEPARATOR, Remark};
 
 #[derive(Debug)]
 pub struct SourceFile {
@@ -52,6 +52,25 @@ pub fn from_value(name: &str, value: Value) -> Document {
 }
 
 impl Document {
+    pub(super) fn of_chunk(file: Arc<SourceFile>, chunk: Chunk, line: usize, value: Value) -> Self {
+        Self {
+            file,
+            line,
+            value,
+            remarks: Vec::new(),
+            origin: Some(Arc::new(Origin {
+                chunk,
+                outline: OnceLock::new(),
+            })),
+            item: None,
+        }
+    }
+
+    /// Whether it is several objects for want of a `---`, so that its fields may be a Secret's.
+    pub fn lacks_a_separator(&self) -> bool {
+        self.remarks.iter().any(|it| it.message == NO_SEPARATOR)
+    }
+
     /// Whether a file holds it, so that its positions mean something.
     pub fn has_text(&self) -> bool {
         self.origin.is_some()

@@ -87,6 +87,14 @@ impl SyntaxError {
             respelling: None,
         }
     }
+
+    fn in_file(self, file: &SourceFile) -> Problem {
+        Problem {
+            file: file.name.clone(),
+            line: Some(self.line),
+            message: self.message,
+        }
+    }
 }
 
 /// Reads every object of a file. A broken document hides no other.
@@ -96,16 +104,15 @@ pub fn read(name: &str, bytes: &[u8]) -> Parsed {
 
 /// Like [`read`], for a file that may be no manifest at all.
 pub fn examine(name: &str, bytes: &[u8]) -> Reading {
-    let (text, lossy) = match decode(bytes) {
-        Ok(decoded) => decoded,
+    let Opened {
+        file,
+        chunks,
+        spare_copies,
+        lossy,
+    } = match open(name, bytes) {
+        Ok(opened) => opened,
         Err(message) => return unreadable(name, message),
     };
-    let file = Arc::new(SourceFile {
-        name: name.into(),
-        text,
-    });
-    let chunks = chunk::split(&file.text);
-    let spare_copies = SPARE_COPIES / chunks.len().max(1);
     let read_chunk = |chunk| objects::read(&file, chunk, spare_copies, lossy);
     let parts: Vec<_> = if chunks.len() > DOCUMENTS_PER_THREAD {
         chunks.into_par_iter().map(read_chunk).collect()
@@ -122,6 +129,61 @@ pub fn examine(name: &str, bytes: &[u8]) -> Reading {
         reading.meant_as_manifest |= meant_as_manifest;
     }
     reading
+}
+
+/// Like [`read`], but hands over one object at a time, so that a large file is never held whole.
+pub fn each_document(name: &str, bytes: &[u8], take: &mut dyn FnMut(Document)) -> Vec<Problem> {
+    let opened = match open(name, bytes) {
+        Ok(opened) => opened,
+        Err(message) => return unreadable(name, message).parsed.problems,
+    };
+    let mut problems = Vec::new();
+    for chunk in opened.chunks {
+        let (parsed, _) = objects::read(&opened.file, chunk, opened.spare_copies, opened.lossy);
+        parsed.documents.into_iter().for_each(&mut *take);
+        problems.extend(parsed.problems);
+    }
+    problems
+}
+
+/// Reads every document that is not null, whatever its shape, as for a values file or a patch.
+pub fn read_any(name: &str, bytes: &[u8]) -> Parsed {
+    let opened = match open(name, bytes) {
+        Ok(opened) => opened,
+        Err(message) => return unreadable(name, message).parsed,
+    };
+    let mut parsed = Parsed::default();
+    for chunk in opened.chunks {
+        match objects::read_any(&opened.file, chunk, opened.spare_copies) {
+            Ok(document) if document.value.is_null() => {}
+            Ok(document) => parsed.documents.push(document),
+            Err(fault) => parsed.problems.push(fault.in_file(&opened.file)),
+        }
+    }
+    parsed
+}
+
+/// A file that is cut into its documents.
+struct Opened {
+    file: Arc<SourceFile>,
+    chunks: Vec<Result<Chunk, SyntaxError>>,
+    /// Each document's share.
+    spare_copies: usize,
+    lossy: bool,
+}
+
+fn open(name: &str, bytes: &[u8]) -> Result<Opened, String> {
+    let (text, lossy) = decode(bytes)?;
+    let chunks = chunk::split(&text);
+    Ok(Opened {
+        file: Arc::new(SourceFile {
+            name: name.into(),
+            text,
+        }),
+        spare_copies: SPARE_COPIES / chunks.len().max(1),
+        chunks,
+        lossy,
+    })
 }
 
 /// A file of which nothing is known, so that it may have held any object.

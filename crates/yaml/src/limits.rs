@@ -1,4 +1,4 @@
-//! The bounds on nesting and on what aliases may copy.
+//! The bounds on nesting, on size, and on what aliases may copy.
 
 use std::collections::HashMap;
 
@@ -12,6 +12,30 @@ const BYTES_PER_VALUE: usize = 64;
 
 pub fn too_deep() -> String {
     format!("nested deeper than the limit of {MAX_DEPTH} levels")
+}
+
+/// Each takes some 600 bytes of memory. A manifest of the 1.5 MiB that etcd stores has far fewer.
+const MAX_COLLECTIONS: usize = 100_000;
+
+/// Counts the maps and lists of one document.
+#[derive(Default)]
+pub struct Collections(usize);
+
+impl Collections {
+    pub fn add(&mut self, more: usize) -> Result<(), String> {
+        self.0 += more;
+        if self.0 > MAX_COLLECTIONS {
+            return Err(format!(
+                "the object is too large: it has more maps and lists than the limit of {MAX_COLLECTIONS}"
+            ));
+        }
+        Ok(())
+    }
+
+    /// The items of a List are objects of their own.
+    pub fn start_item(&mut self) {
+        self.0 = 0;
+    }
 }
 
 /// One document's anchored values.
@@ -39,7 +63,12 @@ impl Anchors {
         Ok(())
     }
 
-    pub fn copy(&mut self, anchor: usize, depth: usize) -> Result<Value, String> {
+    pub fn copy(
+        &mut self,
+        anchor: usize,
+        depth: usize,
+        collections: &mut Collections,
+    ) -> Result<Value, String> {
         let (value, size, height) = self
             .values
             .get(&anchor)
@@ -48,6 +77,7 @@ impl Anchors {
             return Err(too_deep());
         }
         spend(&mut self.copies_left, *size)?;
+        collections.add(collections_in(value))?;
         Ok(value.clone())
     }
 }
@@ -56,6 +86,14 @@ fn spend(left: &mut usize, copies: usize) -> Result<(), String> {
     let message = "aliases expand past the limit; write the repeated parts out";
     *left = left.checked_sub(copies).ok_or(message)?;
     Ok(())
+}
+
+fn collections_in(value: &Value) -> usize {
+    match value {
+        Value::Array(items) => 1 + items.iter().map(collections_in).sum::<usize>(),
+        Value::Object(fields) => 1 + fields.values().map(collections_in).sum::<usize>(),
+        _ => 0,
+    }
 }
 
 /// The number of values in a value, and its levels.

@@ -1,14 +1,14 @@
 //! From one YAML document to the Kubernetes objects that kubectl finds in it.
 
-use std::sync::{Arc, LazyLock, OnceLock};
+use std::sync::{Arc, LazyLock};
 
-use holdfast_core::{FieldPath, Object, Problem, Step};
+use holdfast_core::{FieldPath, Object, Step};
 use regex::Regex;
 use serde_json::Value;
 
 use super::causes::with_likely_cause;
 use super::chunk::Chunk;
-use super::document::{Document, Origin, SourceFile};
+use super::document::{Document, SourceFile};
 use super::remark::Remark;
 use super::{Parsed, SyntaxError, yaml};
 
@@ -22,13 +22,11 @@ pub fn read(
     spare_copies: usize,
     lossy: bool,
 ) -> (Parsed, bool) {
-    let broken = |SyntaxError { line, message, .. }, text| {
-        let problem = Problem {
-            file: file.name.clone(),
-            line: Some(line),
-            message,
-        };
-        (problem.into(), text_resembles_object(text))
+    let broken = |fault: SyntaxError, text| {
+        (
+            Parsed::from(fault.in_file(file)),
+            text_resembles_object(text),
+        )
     };
     let chunk = match chunk {
         Ok(chunk) => chunk,
@@ -52,15 +50,8 @@ pub fn read(
         tree.remarks.extend(replaced_bytes(text, chunk.line));
     }
     let document = Document {
-        file,
-        line: tree.line,
-        value: tree.value,
         remarks: tree.remarks,
-        origin: Some(Arc::new(Origin {
-            chunk,
-            outline: OnceLock::new(),
-        })),
-        item: None,
+        ..Document::of_chunk(file, chunk, tree.line, tree.value)
     };
     let mut parsed = Parsed::default();
     if document.value.is_null() {
@@ -74,6 +65,16 @@ pub fn read(
         add(document, &mut parsed);
     }
     (parsed, meant_as_manifest)
+}
+
+/// The chunk's value, whether or not kubectl would take it.
+pub fn read_any(
+    file: &Arc<SourceFile>,
+    chunk: Result<Chunk, SyntaxError>,
+    spare_copies: usize,
+) -> Result<Document, SyntaxError> {
+    let (file, chunk, tree) = parse_respelled(file, chunk?, spare_copies)?;
+    Ok(Document::of_chunk(file, chunk, tree.line, tree.value))
 }
 
 /// A document that had to be respelled gets a text of its own, with the same line numbers.

@@ -4,6 +4,9 @@ use holdfast_core::{FieldPath, Step};
 
 use super::scalar::{Scalar, Typed};
 
+pub(super) const NO_SEPARATOR: &str =
+    "duplicate key: kubectl silently keeps only the last; is a `---` missing above?";
+
 /// Its message never quotes a value, which may be a secret.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Remark {

@@ -4,7 +4,7 @@
 
 use serde_json::{Map, Value};
 
-use super::limits::MAX_DEPTH;
+use super::limits::{Collections, MAX_DEPTH};
 use super::remark;
 use super::scalar::{self, Scalar};
 
@@ -22,6 +22,7 @@ pub fn parse(text: &str) -> Option<(Value, usize)> {
         rest: text,
         current: None,
         read: 0,
+        collections: Collections::default(),
     };
     lines.advance();
     let lines_above = lines.read.checked_sub(1)?;
@@ -35,6 +36,7 @@ struct Lines<'a> {
     /// What is unread of the current line, and its column.
     current: Option<(usize, &'a str)>,
     read: usize,
+    collections: Collections,
 }
 
 impl Lines<'_> {
@@ -52,6 +54,7 @@ impl Lines<'_> {
 
     /// Stops at a line in another column. If no parent has that column, lines are left over.
     fn map(&mut self, column: usize, depth: usize) -> Option<Value> {
+        self.collections.add(1).ok()?;
         let mut map = Map::new();
         while let Some((_, line)) = self.current.filter(|(at, _)| *at == column) {
             let (key, rest) = entry(line).filter(|_| depth < MAX_DEPTH / 2)?;
@@ -72,6 +75,7 @@ impl Lines<'_> {
     }
 
     fn list(&mut self, column: usize, depth: usize) -> Option<Value> {
+        self.collections.add(1).ok()?;
         let mut items = Vec::new();
         while let Some((_, line)) = self.current.filter(|(at, _)| *at == column)
             && let Some(item) = line.strip_prefix("- ").map(str::trim_ascii_start)

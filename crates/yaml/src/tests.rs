@@ -322,3 +322,22 @@ fn limits_refuse_size_depth_and_alias_bombs() {
     );
     assert!(refusal(&long_text).contains("aliases expand past the limit"));
 }
+
+#[test]
+fn the_limit_on_maps_counts_for_each_object_of_a_list() {
+    let maps = |count| "  - a: 1\n".repeat(count);
+    let large = format!("{HEAD}cells:\n{}", maps(100_000));
+    assert!(refusal(&large).contains("more maps and lists than the limit of 100000"));
+
+    let item = format!("- apiVersion: v1\n  kind: K\n  cells:\n{}", maps(50_000));
+    let list = format!("apiVersion: v1\nkind: List\nitems:\n{item}{item}");
+    assert_eq!(read("f.yaml", list.as_bytes()).documents.len(), 2);
+}
+
+#[test]
+fn documents_of_any_shape_have_positions() {
+    let parsed = super::read_any("f.yaml", b"---\n- op: add\n---\n---\na: 1\nb: {c: 2}\n");
+    let field = holdfast_core::FieldPath::of_fields(&["b", "c"]);
+    assert_eq!(parsed.documents.len(), 2);
+    assert_eq!(parsed.documents[1].locate(&field).line, 6);
+}

@@ -10,7 +10,7 @@ use serde_json::{Map, Value};
 use super::causes::explain;
 use super::chunk::Chunk;
 use super::dialect::{self, Objections};
-use super::limits::{Anchors, MAX_DEPTH, too_deep};
+use super::limits::{Anchors, Collections, MAX_DEPTH, too_deep};
 use super::remark::{self, Remark};
 use super::scalar::Scalar;
 use super::{SyntaxError, simple};
@@ -44,6 +44,7 @@ pub fn parse_fully(file: &str, chunk: &Chunk, spare_copies: usize) -> Result<Tre
         objections: Objections::new(chunk.text(file)),
         chunk,
         anchors: Anchors::new(chunk.bytes.len() + spare_copies),
+        collections: Collections::default(),
         item_lines: Vec::new(),
         remarks: Vec::new(),
     }
@@ -64,6 +65,7 @@ struct Builder<'a> {
     objections: Objections<'a>,
     chunk: &'a Chunk,
     anchors: Anchors,
+    collections: Collections,
     item_lines: Vec<usize>,
     remarks: Vec<Remark>,
 }
@@ -137,6 +139,9 @@ impl<'a> Builder<'a> {
         if depth > MAX_DEPTH {
             return Err(self.fault(at, too_deep()));
         }
+        if matches!(event, Event::SequenceStart(..) | Event::MappingStart(..)) {
+            self.collections.add(1).map_err(|why| self.fault(at, why))?;
+        }
         let (value, anchor) = match event {
             Event::Scalar(text, style, anchor, tag) => {
                 let scalar = Scalar::new(text, style, tag.as_deref());
@@ -152,7 +157,7 @@ impl<'a> Builder<'a> {
             Event::Alias(anchor) => {
                 return self
                     .anchors
-                    .copy(anchor, depth)
+                    .copy(anchor, depth, &mut self.collections)
                     .map_err(|why| self.fault(at, why));
             }
             _ => return Err(self.fault(at, "expected a value")),
@@ -176,6 +181,7 @@ impl<'a> Builder<'a> {
             }
             if holds_list_items {
                 self.item_lines.push(self.chunk.line_of(&at));
+                self.collections.start_item();
             }
             let (index, earlier) = (items.len(), self.remarks.len());
             items.push(self.node(event, at, "", depth + 1)?);
@@ -299,7 +305,7 @@ impl<'a> Builder<'a> {
 
 fn given_twice(key: &str, depth: usize) -> &'static str {
     if depth == 0 && matches!(key, "apiVersion" | "kind" | "metadata") {
-        "duplicate key: kubectl silently keeps only the last; is a `---` missing above?"
+        remark::NO_SEPARATOR
     } else {
         "duplicate key: kubectl silently keeps only the last"
     }
