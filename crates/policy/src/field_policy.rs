@@ -2,26 +2,35 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::time::SystemTime;
 
 use holdfast_cel::Type;
-use holdfast_cel::go::names;
-use holdfast_core::{BUILT_IN_GROUPS, FieldPath, Gvk, Operation, Pattern, Problem, Selector, User};
+use holdfast_core::{BUILT_IN_GROUPS, FieldPath, Gvk, Operation, Pattern, Problem, User};
 use holdfast_facts::{FactSource, View};
 use holdfast_yaml::Document;
 
 use super::entry::{self, BadKey, parse_path};
-use super::format::{Exempt, FactSpec, Match, PolicyFile};
+use super::exceptions::Exception;
+use super::format::{FactSpec, Match, Names, PolicyFile, Spec, Targets};
+use super::target::{self, selector_fault};
 use super::{Action, Check, DefaultRule, Entry, Expression, Options, Rule, Subject};
 
 /// Leaves room for what a rendered policy adds to the name.
 const MAX_NAME: usize = 200;
+const MAX_RESOURCE_IN_NAME: usize = 20;
 
+/// A policy whose `match` is a list compiles to one of these for each item.
 pub struct FieldPolicy {
     pub name: String,
     pub document: Document,
     pub target: Match,
+    /// The target's place in `match`.
+    pub position: usize,
+    vap_name: String,
     pub condition: Option<Expression>,
-    pub exempt: Exempt,
+    pub exempt: Names,
+    pub exceptions: Vec<Exception>,
+    pub(crate) clock: Option<fn() -> SystemTime>,
     /// What an unreleased DELETE meets, if deletion is guarded.
     pub deletion: Option<Action>,
     pub check_only: bool,
@@ -39,9 +48,38 @@ pub struct Fact {
 }
 
 impl FieldPolicy {
-    pub fn compile(document: Document, options: &Options) -> Result<Self, Vec<Problem>> {
+    pub fn compile(document: Document, options: &Options) -> Result<Vec<Self>, Vec<Problem>> {
         let PolicyFile { metadata, spec, .. } =
             document.parse().map_err(|problem| vec![problem])?;
+        let (mut policies, mut problems) = (Vec::new(), Vec::new());
+        for position in 0..spec.targets.as_slice().len() {
+            match Self::for_target(&document, &metadata.name, &spec, position, options) {
+                Ok(policy) => policies.push(policy),
+                Err(mut found) => {
+                    found.retain(|it| !problems.contains(it));
+                    problems.extend(found);
+                }
+            }
+        }
+        if spec.targets.as_slice().is_empty() {
+            let place = FieldPath::of_fields(&["spec", "match"]);
+            problems.push(document.problem(&place, format!("{place}: must name a kind")));
+        }
+        if problems.is_empty() {
+            Ok(policies)
+        } else {
+            Err(problems)
+        }
+    }
+
+    fn for_target(
+        document: &Document,
+        name: &str,
+        spec: &Spec,
+        position: usize,
+        options: &Options,
+    ) -> Result<Self, Vec<Problem>> {
+        let target = &spec.targets.as_slice()[position];
         let mut problems = Vec::new();
         let mut note = |parent: FieldPath, (key, cause): BadKey| {
             let path = parent.field(key);
@@ -49,26 +87,40 @@ impl FieldPolicy {
         };
         let under = FieldPath::of_fields;
 
-        if let Some(cause) = name_fault(&metadata.name) {
+        if let Some(cause) = name_fault(name) {
             note(under(&["metadata"]), ("name", cause));
         }
-        target_faults(&spec.target).for_each(|fault| note(under(&["spec", "match"]), fault));
-        let condition = spec.target.condition.as_ref().and_then(|source| {
+        let matching = || place_of_target(document, position);
+        target::faults(target).for_each(|fault| note(matching(), fault));
+        let condition = target.condition.as_ref().and_then(|source| {
             let compiled = Expression::compile(source, Subject::Version, Some(Type::Bool));
             compiled
-                .map_err(|cause| note(under(&["spec", "match"]), ("condition", cause)))
+                .map_err(|cause| note(matching(), ("condition", cause)))
                 .ok()
         });
         let mut facts = BTreeMap::new();
         for (name, fact) in &spec.facts {
-            match compile_fact(fact, options.fact_namespaces.get(name)) {
+            match compile_fact(
+                fact,
+                options
+                    .fact_namespaces
+                    .get(name)
+                    .filter(|_| document.has_text()),
+            ) {
                 Ok(fact) => facts.extend([(name.clone(), fact)]),
                 Err(fault) => note(under(&["spec", "facts", name]), fault),
             }
         }
+        let mut exceptions = Vec::new();
+        for (index, exception) in spec.exceptions.iter().enumerate() {
+            match Exception::compile(exception) {
+                Ok(exception) => exceptions.push(exception),
+                Err(fault) => note(under(&["spec", "exceptions"]).index(index), fault),
+            }
+        }
         let (mut entries, mut rules, mut defaults) = (Vec::new(), Vec::new(), Vec::new());
         for (index, field) in spec.fields.iter().enumerate() {
-            match entry::compile(&spec, index, field) {
+            match entry::compile(spec, index, field) {
                 Ok(compiled) => {
                     entries.push(compiled.entry);
                     rules.extend(compiled.rules);
@@ -81,14 +133,16 @@ impl FieldPolicy {
             return Err(problems);
         }
         Ok(Self {
-            name: metadata.name,
-            document,
-            judges_status: rules
-                .iter()
-                .any(|rule| breaks_through_status(rule, &spec.target)),
-            target: spec.target,
+            name: name.into(),
+            document: document.clone(),
+            position,
+            vap_name: vap_name(name, &spec.targets, position),
+            judges_status: rules.iter().any(|rule| breaks_through_status(rule, target)),
+            target: target.clone(),
             condition,
-            exempt: spec.exempt,
+            exempt: spec.exempt.clone(),
+            exceptions,
+            clock: options.clock,
             deletion: spec.deletion.map(|_| spec.action),
             check_only: spec.check_only,
             facts,
@@ -96,6 +150,16 @@ impl FieldPolicy {
             rules,
             defaults,
         })
+    }
+
+    /// Where the document names the target.
+    pub fn place_of_target(&self) -> FieldPath {
+        place_of_target(&self.document, self.position)
+    }
+
+    /// The name of the ValidatingAdmissionPolicy that denies.
+    pub fn vap_name(&self) -> &str {
+        &self.vap_name
     }
 
     pub fn is_built_in(&self) -> bool {
@@ -137,6 +201,36 @@ impl FieldPolicy {
     }
 }
 
+fn place_of_target(document: &Document, position: usize) -> FieldPath {
+    let place = FieldPath::of_fields(&["spec", "match"]);
+    match document.value["spec"]["match"] {
+        serde_json::Value::Array(_) => place.index(position),
+        _ => place,
+    }
+}
+
+/// Several targets go by their resources, so that reordering them rewrites nothing. The dot keeps
+/// such a name apart from that of any other policy.
+fn vap_name(name: &str, targets: &Targets, position: usize) -> String {
+    let targets = targets.as_slice();
+    if targets.len() == 1 {
+        return format!("holdfast-{name}");
+    }
+    let label = |target: &Match| -> String {
+        let plain = target.resource.chars().filter(char::is_ascii_alphanumeric);
+        plain.take(MAX_RESOURCE_IN_NAME).collect()
+    };
+    let own = label(&targets[position]);
+    match targets[..position]
+        .iter()
+        .filter(|it| label(it) == own)
+        .count()
+    {
+        0 => format!("holdfast.{own}.{name}"),
+        earlier => format!("holdfast.{own}-{}.{name}", earlier + 1),
+    }
+}
+
 fn breaks_through_status(rule: &Rule, target: &Match) -> bool {
     let watches_status = |rule: &Expression| {
         rule.program
@@ -166,57 +260,6 @@ fn name_fault(name: &str) -> Option<String> {
     }
     let reserved = name.ends_with(".warn") || name.ends_with(".audit");
     reserved.then(|| "the endings .warn and .audit are kept for rendered policies".into())
-}
-
-fn target_faults(target: &Match) -> impl Iterator<Item = BadKey> {
-    let not_one = |text: &str| text.contains(['/', '*', ' ']);
-    let faults = [
-        (
-            "group",
-            not_one(&target.group).then(|| "must be one API group, without a version".into()),
-        ),
-        (
-            "kind",
-            (target.kind.is_empty() || not_one(&target.kind)).then(|| "must name one kind".into()),
-        ),
-        (
-            "resource",
-            (target.resource.is_empty() || not_one(&target.resource))
-                .then(|| "must name one resource, without a subresource".into()),
-        ),
-        (
-            "versions",
-            target
-                .versions
-                .iter()
-                .any(|it| it.is_empty() || not_one(it))
-                .then(|| "must list versions such as v1; leave it out for all".into()),
-        ),
-        (
-            "namespaceSelector",
-            selector_fault(&target.namespace_selector),
-        ),
-        ("objectSelector", selector_fault(&target.object_selector)),
-    ];
-    faults
-        .into_iter()
-        .filter_map(|(key, cause)| Some((key, cause?)))
-}
-
-fn selector_fault(selector: &Selector) -> Option<String> {
-    let (labels, tests) = (&selector.match_labels, &selector.match_expressions);
-    let keys = labels
-        .keys()
-        .chain(tests.iter().map(|it| &it.key))
-        .map(|key| (key, names::qualified_name(key)));
-    let values = labels
-        .values()
-        .chain(tests.iter().flat_map(|it| &it.values))
-        .map(|value| (value, names::label_value(value)));
-    let malformed = keys
-        .chain(values)
-        .find_map(|(text, causes)| Some(format!("{text:?}: {}", causes.first()?)));
-    malformed.or_else(|| selector.fault())
 }
 
 fn compile_fact(spec: &FactSpec, namespace: Option<&String>) -> Result<Fact, BadKey> {

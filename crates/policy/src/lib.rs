@@ -6,9 +6,10 @@ pub mod lint;
 pub mod render;
 
 mod entry;
+mod exceptions;
 mod expression;
 mod field_policy;
-mod format;
+pub mod format;
 mod loaded;
 mod mask;
 
@@ -16,6 +17,7 @@ mod projection;
 mod rule;
 mod secrets;
 mod set;
+mod target;
 pub mod wording;
 
 pub use entry::state_name;

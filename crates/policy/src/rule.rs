@@ -76,6 +76,10 @@ impl Rule {
             .any(|expression| !expression.facts.is_empty())
     }
 
+    pub fn needs_webhook(&self) -> bool {
+        self.reads_facts()
+    }
+
     pub fn judges_create(&self) -> bool {
         match &self.check {
             Check::Required | Check::HasChild(_) => true,

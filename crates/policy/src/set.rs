@@ -15,6 +15,8 @@ use super::{FieldPolicy, Projection, secrets};
 pub struct Options {
     /// Replaces the namespace of the facts that have these names.
     pub fact_namespaces: BTreeMap<String, String>,
+    /// Without one, no exception is in force.
+    pub clock: Option<fn() -> std::time::SystemTime>,
 }
 
 pub struct PolicySet {
@@ -48,7 +50,7 @@ impl PolicySet {
         for document in documents {
             match document.value.kind() {
                 "FieldPolicy" => match FieldPolicy::compile(document, options) {
-                    Ok(policy) => field_policies.push(policy),
+                    Ok(policies) => field_policies.extend(policies),
                     Err(faults) => problems.extend(faults),
                 },
                 "ValidatingAdmissionPolicy" | "ValidatingAdmissionPolicyBinding" => {
@@ -232,35 +234,37 @@ fn not_a_policy(document: &Document, kind: &str) -> Problem {
 
 fn duplicates(policies: &[FieldPolicy]) -> Vec<Problem> {
     let mut seen: HashMap<&str, &Document> = HashMap::new();
-    let repeated = policies.iter().filter_map(|policy| {
-        let other = seen.insert(&policy.name, &policy.document)?;
-        let cause = format!(
-            "duplicate name: FieldPolicy {:?} is already defined at {}:{}",
-            policy.name, other.file.name, other.line
-        );
-        Some(
-            policy
-                .document
-                .problem(&FieldPath::of_fields(&["metadata", "name"]), cause),
-        )
-    });
+    let repeated = policies
+        .iter()
+        .filter(|it| it.position == 0)
+        .filter_map(|policy| {
+            let other = seen.insert(&policy.name, &policy.document)?;
+            let cause = format!(
+                "duplicate name: FieldPolicy {:?} is already defined at {}:{}",
+                policy.name, other.file.name, other.line
+            );
+            Some(
+                policy
+                    .document
+                    .problem(&FieldPath::of_fields(&["metadata", "name"]), cause),
+            )
+        });
     repeated.collect()
 }
 
 /// A forgotten group would read as the core group, and the policy would guard nothing.
 fn missing_group(policy: &FieldPolicy, schemas: &Schemas) -> Option<Problem> {
-    let omitted = policy.document.value["spec"]["match"]["group"].is_null();
+    let place = policy.place_of_target();
+    let omitted = place.get(&policy.document.value)?["group"].is_null();
     (omitted
         && schemas
             .describe(&Gvk::new("v1", &policy.target.kind))
             .is_none())
     .then(|| {
         let cause = format!(
-            "spec.match: missing field `group`; {:?} is not a kind of the core group",
+            "{place}: missing field `group`; {:?} is not a kind of the core group",
             policy.target.kind
         );
-        policy
-            .document
-            .problem(&FieldPath::of_fields(&["spec", "match"]), cause)
+        policy.document.problem(&place, cause)
     })
 }

@@ -1,27 +1,25 @@
-//! One policy facing one request: whether it applies, and its CEL's variables.
+//! One policy facing one request: its CEL's variables, and what becomes of a broken rule.
 
 use std::cell::OnceCell;
 use std::sync::Arc;
 
 use holdfast_cel::{self as cel, Budget};
-use holdfast_core::{Decision, Object, Request, Violation};
+use holdfast_core::{Decision, Request, Violation};
 use holdfast_facts::{FactSource, Facts};
-use serde_json::{Map, Value};
+use serde_json::Value;
 
-use crate::{Action, Entry, Expression, FieldPolicy, PolicySet, SPARED_NAMESPACES, wording};
-
-const NAME_LABEL: &str = "kubernetes.io/metadata.name";
+use crate::{Action, Entry, Expression, FieldPolicy, PolicySet, wording};
 
 pub struct Context<'a> {
     pub policy: &'a FieldPolicy,
     pub request: &'a Request,
     set: &'a PolicySet,
-    facts: &'a Facts,
+    pub(super) facts: &'a Facts,
     /// Whether the policy applies hangs on a Namespace that is not known.
     pub unsure: bool,
     views: OnceCell<Vec<(&'a str, Arc<Value>)>>,
     /// For what can deny, and for the rest: a costly warning must not use up a denial's.
-    budgets: [Budget; 2],
+    pub(super) budgets: [Budget; 2],
 }
 
 /// Why an expression gave no result.
@@ -63,74 +61,6 @@ impl<'a> Context<'a> {
         let selected = context.selects_namespace();
         context.unsure = selected.is_none();
         selected.unwrap_or(true).then_some(context)
-    }
-
-    /// The old object counts too, so that one write can't both opt out and change a field.
-    fn selects_object(&self) -> bool {
-        let Self {
-            policy, request, ..
-        } = self;
-        let versions = &policy.target.versions;
-        let spared = SPARED_NAMESPACES.contains(&self.namespace_name())
-            && policy.is_built_in()
-            && !policy.check_only;
-        let meets = |object: &Value| {
-            policy.target.object_selector.matches(object.labels())
-                && policy.condition.as_ref().is_none_or(|condition| {
-                    let object = cel::Value::json(object);
-                    let met = condition
-                        .program
-                        .eval(&[object.clone(), object], &self.budgets[0]);
-                    // A condition that fails must not become a way out.
-                    met.ok().and_then(|met| met.as_bool()) != Some(false)
-                })
-        };
-        !spared
-            && (versions.is_empty() || versions.contains(&request.kind.version))
-            && request.object.iter().chain(&request.old_object).any(meets)
-    }
-
-    fn is_namespace(&self) -> bool {
-        self.request.kind.group.is_empty() && self.request.resource == "namespaces"
-    }
-
-    fn namespace_name(&self) -> &str {
-        if self.is_namespace() {
-            &self.request.name
-        } else {
-            &self.request.namespace
-        }
-    }
-
-    fn selects_namespace(&self) -> Option<bool> {
-        let (selector, name) = (
-            &self.policy.target.namespace_selector,
-            self.namespace_name(),
-        );
-        if selector.is_empty() || name.is_empty() {
-            return Some(true);
-        }
-        let written = self
-            .request
-            .object
-            .as_ref()
-            .or(self.request.old_object.as_ref())
-            .filter(|_| self.is_namespace());
-        let namespace =
-            written.or_else(|| self.facts.get(&FactSource::namespaces())?.get("", name));
-        let mut keys = selector
-            .match_labels
-            .keys()
-            .chain(selector.match_expressions.iter().map(|it| &it.key));
-        if namespace.is_none() && keys.any(|key| key != NAME_LABEL) {
-            return None;
-        }
-        let mut labels: Map<_, _> = namespace
-            .and_then(Object::labels)
-            .cloned()
-            .unwrap_or_default();
-        labels.insert(NAME_LABEL.into(), name.into());
-        Some(selector.matches(Some(&labels)))
     }
 
     fn views(&self) -> &[(&'a str, Arc<Value>)] {

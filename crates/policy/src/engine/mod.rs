@@ -2,14 +2,15 @@
 
 mod assumed_defaults;
 mod change;
-mod context;
+pub(crate) mod context;
 mod defaults;
-mod normal;
+pub(crate) mod normal;
 mod offline;
 mod rules;
-mod sites;
+mod scope;
+pub(crate) mod sites;
 mod stored;
-mod values;
+pub(crate) mod values;
 
 use context::Context;
 pub use offline::{admit, audit, describe};
@@ -49,7 +50,7 @@ impl Share {
     }
 
     pub fn takes_rule(self, rule: &Rule) -> bool {
-        self.takes(rule.entry.action) || rule.reads_facts()
+        self.takes(rule.entry.action) || rule.needs_webhook()
     }
 }
 
@@ -114,11 +115,7 @@ pub fn validate(
         let policy = context.policy;
         decision.covered = true;
         match (request.operation, request.subresource.as_str()) {
-            (Operation::Delete, _) => {
-                if let Some(action) = policy.deletion.filter(|action| share.takes(*action)) {
-                    rules::judge_deletion(&context, action, decision);
-                }
-            }
+            (Operation::Delete, _) => rules::judge_deletion(&context, share, decision),
             (Operation::Create | Operation::Update, subresource) if policy.judges(subresource) => {
                 let rules = policy.rules.iter().filter(|rule| share.takes_rule(rule));
                 rules.for_each(|rule| rules::judge(&context, rule, decision));

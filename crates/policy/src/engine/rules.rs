@@ -8,9 +8,9 @@ use serde_json::Value;
 use super::context::{Context, Failure};
 use super::normal::{is_normal, normal, present, without};
 use super::sites::{self, Item, Site};
-use super::{change, values};
+use super::{Share, change, values};
 use crate::wording::{ALLOW_DELETE, DELETION_GUARDED};
-use crate::{Action, Check, Expression, Rule, state_name};
+use crate::{Check, Expression, Rule, state_name};
 
 pub fn judge(context: &Context<'_>, rule: &Rule, decision: &mut Decision) {
     let request = context.request;
@@ -43,7 +43,10 @@ pub fn judge(context: &Context<'_>, rule: &Rule, decision: &mut Decision) {
     );
 }
 
-pub fn judge_deletion(context: &Context<'_>, action: Action, decision: &mut Decision) {
+pub fn judge_deletion(context: &Context<'_>, share: Share, decision: &mut Decision) {
+    let Some(action) = context.policy.deletion.filter(|it| share.takes(*it)) else {
+        return;
+    };
     if context
         .request
         .old_object

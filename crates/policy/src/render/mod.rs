@@ -1,20 +1,23 @@
 //! From policies to the objects that make an API server enforce them.
 
-mod message;
-mod normal;
+pub(crate) mod message;
+pub(crate) mod normal;
 mod rule;
 mod scope;
-mod sites;
-mod syntax;
+pub(crate) mod sites;
+pub(crate) mod syntax;
 mod vap;
-mod variables;
+pub(crate) mod variables;
 mod webhooks;
 
 pub use scope::spare_control_plane;
-pub use vap::admission_policies;
 pub use webhooks::webhooks;
 
-use crate::{Action, FieldPolicy, PolicySet};
+use serde_json::{Value, json};
+
+use crate::{Action, FieldPolicy, PolicySet, Rule};
+
+const API_VERSION: &str = "admissionregistration.k8s.io/v1";
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Enforce {
@@ -49,6 +52,49 @@ fn enforced(set: &PolicySet) -> impl Iterator<Item = &FieldPolicy> {
     set.field_policies()
         .iter()
         .filter(|policy| !policy.check_only)
+}
+
+pub struct Rendered {
+    pub policy: Value,
+    pub binding: Value,
+}
+
+/// A binding has one action for all of its policy, so each action that a FieldPolicy uses gets its own pair.
+pub fn admission_policies(set: &PolicySet, target: &Target) -> Vec<Rendered> {
+    let actions = |policy| {
+        [Action::Deny, Action::Warn, Action::Audit].map(|action| render(policy, action, target))
+    };
+    enforced(set).flat_map(actions).flatten().collect()
+}
+
+fn render(policy: &FieldPolicy, action: Action, target: &Target) -> Option<Rendered> {
+    let rules: Vec<&Rule> = policy
+        .rules
+        .iter()
+        .filter(|rule| policy.renders(rule, action, target))
+        .collect();
+    let deletion = policy.renders_deletion(action, target);
+    let operations = policy.operations(rules.iter().copied(), deletion);
+    if operations.is_empty() {
+        return None;
+    }
+    let (suffix, verb) = match action {
+        Action::Deny => ("", "Deny"),
+        Action::Warn => (".warn", "Warn"),
+        Action::Audit => (".audit", "Audit"),
+    };
+    let name = format!("{}{suffix}", policy.vap_name());
+    let mut spec = vap::judging(policy, action, &rules, deletion, target);
+    spec["failurePolicy"] = "Fail".into();
+    spec["matchConstraints"] = scope::match_constraints(policy, &operations, target);
+    let object = |kind: &str, spec: Value| json!({"apiVersion": API_VERSION, "kind": kind, "metadata": {"name": name}, "spec": spec});
+    Some(Rendered {
+        policy: object("ValidatingAdmissionPolicy", spec),
+        binding: object(
+            "ValidatingAdmissionPolicyBinding",
+            json!({"policyName": name, "validationActions": [verb]}),
+        ),
+    })
 }
 
 /// One sentence for each thing that no ValidatingAdmissionPolicy can do.

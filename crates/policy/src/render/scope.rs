@@ -9,6 +9,15 @@ use super::Target;
 use super::syntax::strings;
 use crate::{FieldPolicy, SPARED_NAMESPACES};
 
+pub fn match_constraints(policy: &FieldPolicy, operations: &[Operation], target: &Target) -> Value {
+    json!({
+        "matchPolicy": "Exact",
+        "namespaceSelector": sparing(policy.target.namespace_selector.clone(), policy, target),
+        "objectSelector": policy.target.object_selector,
+        "resourceRules": resource_rules(policy, operations, policy.judges_status),
+    })
+}
+
 /// `status` adds the subresource, which a rule for the resource doesn't cover.
 pub fn resource_rules(policy: &FieldPolicy, operations: &[Operation], status: bool) -> Vec<Value> {
     let target = &policy.target;

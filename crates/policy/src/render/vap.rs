@@ -1,70 +1,40 @@
-//! A FieldPolicy as ValidatingAdmissionPolicies.
+//! A FieldPolicy's rules as the variables and the validation of a ValidatingAdmissionPolicy.
 
 use holdfast_core::{Operator, Selector};
 use serde_json::{Value, json};
 
 use super::syntax::{bind, embed, get, quote, strings};
 use super::variables::Variables;
-use super::{Target, enforced, message, rule, scope};
+use super::{Target, message, rule};
 use crate::wording::{ALLOW_DELETE, DELETION_GUARDED};
-use crate::{Action, FieldPolicy, PolicySet, Rule};
+use crate::{Action, FieldPolicy, Rule};
 
-const API_VERSION: &str = "admissionregistration.k8s.io/v1";
-
-pub struct Rendered {
-    pub policy: Value,
-    pub binding: Value,
-}
-
-/// A binding has one action for all of its policy, so each action that a FieldPolicy uses gets its own pair.
-pub fn admission_policies(set: &PolicySet, target: &Target) -> Vec<Rendered> {
-    let actions = |policy| {
-        [Action::Deny, Action::Warn, Action::Audit].map(|action| render(policy, action, target))
-    };
-    enforced(set).flat_map(actions).flatten().collect()
-}
-
-fn render(policy: &FieldPolicy, action: Action, target: &Target) -> Option<Rendered> {
-    let rules: Vec<&Rule> = policy
-        .rules
-        .iter()
-        .filter(|rule| rule.entry.action == action && !rule.reads_facts())
-        .collect();
-    let guards_deletion = policy.deletion == Some(action);
-    let operations = policy.operations(rules.iter().copied(), guards_deletion);
-    if operations.is_empty() {
-        return None;
+impl FieldPolicy {
+    /// Whether the rule belongs in the ValidatingAdmissionPolicy of this action.
+    pub(super) fn renders(&self, rule: &Rule, action: Action, _target: &Target) -> bool {
+        rule.entry.action == action && !rule.needs_webhook()
     }
-    let (suffix, verb) = match action {
-        Action::Deny => ("", "Deny"),
-        Action::Warn => (".warn", "Warn"),
-        Action::Audit => (".audit", "Audit"),
-    };
-    let name = format!("holdfast-{}{suffix}", policy.name);
-    let (variables, validation) = validation(policy, &rules, guards_deletion);
-    let mut spec = json!({
-        "failurePolicy": "Fail",
-        "matchConstraints": {
-            "matchPolicy": "Exact",
-            "namespaceSelector": scope::sparing(policy.target.namespace_selector.clone(), policy, target),
-            "objectSelector": policy.target.object_selector,
-            "resourceRules": scope::resource_rules(policy, &operations, policy.judges_status),
-        },
-        "variables": variables,
-        "validations": [validation],
-    });
+
+    pub(super) fn renders_deletion(&self, action: Action, _target: &Target) -> bool {
+        self.deletion == Some(action)
+    }
+}
+
+/// The part of a policy's `spec` that judges: for these rules, and for deletion if asked.
+pub(super) fn judging(
+    policy: &FieldPolicy,
+    action: Action,
+    rules: &[&Rule],
+    deletion: bool,
+    _target: &Target,
+) -> Value {
+    let (variables, validation) = validation(policy, rules, deletion);
+    let mut spec = json!({"variables": variables, "validations": [validation]});
     if let Some(exempt) = exempt(policy).filter(|_| action == Action::Deny) {
         spec["matchConditions"] =
             json!([{"name": "not-exempt", "expression": format!("!({exempt})")}]);
     }
-    let object = |kind: &str, spec: Value| json!({"apiVersion": API_VERSION, "kind": kind, "metadata": {"name": name}, "spec": spec});
-    Some(Rendered {
-        policy: object("ValidatingAdmissionPolicy", spec),
-        binding: object(
-            "ValidatingAdmissionPolicyBinding",
-            json!({"policyName": name, "validationActions": [verb]}),
-        ),
-    })
+    spec
 }
 
 /// One validation for all rules, because the server reports only the first that fails.
@@ -155,7 +125,7 @@ fn applies(policy: &FieldPolicy) -> Option<String> {
     ))
 }
 
-fn label_tests(selector: &Selector) -> impl Iterator<Item = String> {
+pub(super) fn label_tests(selector: &Selector) -> impl Iterator<Item = String> {
     let label = |key: &str| get("object", ["metadata", "labels", key]);
     let equal = selector
         .match_labels
@@ -174,7 +144,7 @@ fn label_tests(selector: &Selector) -> impl Iterator<Item = String> {
     )
 }
 
-fn exempt(policy: &FieldPolicy) -> Option<String> {
+pub(super) fn exempt(policy: &FieldPolicy) -> Option<String> {
     let (users, groups) = (&policy.exempt.users, &policy.exempt.groups);
     let tests = [
         (!users.is_empty()).then(|| format!("request.userInfo.username in {}", strings(users))),
