@@ -54,6 +54,7 @@ impl Sources {
         let options = Options {
             fact_namespaces: self.fact_namespaces.iter().cloned().collect(),
             clock: Some(std::time::SystemTime::now),
+            ..Options::default()
         };
         let mut problems = parsed.problems;
         match PolicySet::compile(parsed.documents, &options) {

@@ -6,9 +6,11 @@ mod builtin;
 mod custom;
 mod edit;
 mod field_error;
+mod gates;
 mod lifecycle;
 mod metadata;
 mod place;
+mod release;
 #[cfg(test)]
 mod tests;
 pub mod vap;
@@ -17,6 +19,8 @@ use std::collections::HashMap;
 
 pub use builtin::built_in_kinds;
 pub use custom::rule_type;
+pub use gates::Gate;
+pub use release::Release;
 
 use custom::Crd;
 use field_error::FieldError;

@@ -2,12 +2,17 @@
 
 use std::sync::Arc;
 
-use super::{CompileError, Program, Type, check, syntax};
+use cel::IdedExpr;
+use holdfast_core::KubeVersion;
+
+use super::check::NodeTypes;
+use super::{CompileError, Program, Sizes, Type, check, estimate, syntax};
 
 #[derive(Clone, Debug, Default)]
 pub struct Env {
     pub(super) variables: Vec<(Arc<str>, Type)>,
     pub(super) definitions: Vec<Definition>,
+    pub(super) version: Option<KubeVersion>,
 }
 
 /// An expression that later ones read as `variables.NAME`.
@@ -21,6 +26,12 @@ pub(super) struct Definition {
 impl Env {
     pub fn new() -> Self {
         Self::default()
+    }
+
+    /// Refuses what this server refuses in a new expression. Otherwise the newest decides.
+    pub fn on(mut self, version: KubeVersion) -> Self {
+        self.version = Some(version.nearest_known());
+        self
     }
 
     /// Values are given to [`Program::eval`] in the order of these calls.
@@ -39,8 +50,27 @@ impl Env {
     }
 
     pub fn compile(&self, source: &str) -> Result<Program, CompileError> {
-        let parsed = syntax::parse(source)?;
-        let checked = check::check(self, &parsed).map_err(|refusal| {
+        self.build(source, &syntax::parse(source)?, None)
+    }
+
+    /// Also gives the most that the server expects it to cost. `sizes` describes every variable.
+    pub fn compile_and_estimate(
+        &self,
+        source: &str,
+        sizes: Sizes,
+    ) -> Result<(Program, u64), CompileError> {
+        let (parsed, mut types) = (syntax::parse(source)?, NodeTypes::new());
+        let program = self.build(source, &parsed, Some(&mut types))?;
+        Ok((program, estimate::cost(&parsed, &types, sizes)))
+    }
+
+    fn build(
+        &self,
+        source: &str,
+        parsed: &IdedExpr,
+        types: Option<&mut NodeTypes>,
+    ) -> Result<Program, CompileError> {
+        let (checked, since) = check::check(self, parsed, types).map_err(|refusal| {
             CompileError::at(
                 source,
                 syntax::offset_of(source, refusal.at),
@@ -53,6 +83,7 @@ impl Env {
             root: checked.node,
             result: checked.ty,
             height: checked.height,
+            since,
         })
     }
 

@@ -1,4 +1,4 @@
-//! CEL as kube-apiserver 1.34 has it.
+//! CEL as kube-apiserver has it.
 //!
 //! The `cel` crate parses. Type checking, evaluation, costs and functions are done here, because
 //! they have to agree with the server's.
@@ -8,6 +8,7 @@ mod check;
 mod env;
 mod error;
 mod escape;
+mod estimate;
 mod eval;
 pub mod go;
 mod library;
@@ -25,6 +26,7 @@ pub use budget::Budget;
 pub use env::Env;
 pub use error::{CompileError, ErrorKind, EvalError};
 pub use escape::{is_identifier, quote, unescape};
+pub use estimate::Sizes;
 pub use program::{Program, Scope};
 pub use types::{Opaque, Type};
 pub use value::Value;

@@ -3,6 +3,8 @@
 use std::cell::OnceCell;
 use std::sync::Arc;
 
+use holdfast_core::KubeVersion;
+
 use super::error::Outcome;
 use super::tree::Node;
 use super::{Budget, EvalError, Type, Value, eval, reads};
@@ -14,6 +16,7 @@ pub struct Program {
     pub(super) root: Node,
     pub(super) result: Type,
     pub(super) height: usize,
+    pub(super) since: KubeVersion,
 }
 
 impl Program {
@@ -23,6 +26,11 @@ impl Program {
 
     pub fn result_type(&self) -> &Type {
         &self.result
+    }
+
+    /// The oldest server that takes it as a new expression.
+    pub fn since(&self) -> KubeVersion {
+        self.since
     }
 
     /// The paths under a variable outside of which nothing can change the result.

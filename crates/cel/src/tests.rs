@@ -96,7 +96,7 @@ fn a_refusal_has_its_cause_and_position() {
         ("true &&\n  nope", 2, 3, "undeclared reference to 'nope'"),
         ("'é' == 1.0", 1, 5, "'_==_' applied to '(string, double)'"),
         ("[1, o.i]", 1, 6, "expected type 'int' but found 'dyn'"),
-        ("o.l.sort()", 1, 9, "undeclared reference to 'sort'"),
+        ("o.l.spin()", 1, 9, "undeclared reference to 'spin'"),
         ("o.s.matches('(?=a)')", 1, 13, "invalid matches argument"),
         ("duration('1d')", 1, 10, "invalid duration argument"),
         (
@@ -363,5 +363,42 @@ proptest! {
         if let Ok(compiled) = go::Pattern::new(&pattern) {
             prop_assert!(compiled.is_match("a").is_ok());
         }
+    }
+}
+
+#[test]
+fn lists_are_reshaped_from_1_35_on() {
+    use holdfast_core::KubeVersion;
+    for (source, expected) in [
+        ("[3, 1, 2].sort()", json!([1, 2, 3])),
+        ("o.l.sortBy(x, -x)", json!([3, 2, 1])),
+        ("[1, 2, 1].distinct().reverse()", json!([2, 1])),
+        ("[[[1]], [[2]]].flatten()", json!([[1], [2]])),
+        ("[[[1]], [[2]]].flatten(2)", json!([1, 2])),
+        ("lists.range(4).slice(1, 3)", json!([1, 2])),
+    ] {
+        assert_eq!(eval(source), Ok(expected), "{source}");
+        let program = env().on(KubeVersion::V1_35).compile(source).unwrap();
+        assert_eq!(program.since(), KubeVersion::V1_35);
+        let refusal = env().on(KubeVersion::V1_34).compile(source).unwrap_err();
+        assert!(
+            refusal.message.ends_with("needs Kubernetes 1.35"),
+            "{refusal}"
+        );
+    }
+    assert_eq!(
+        env().compile("o.l.max()").unwrap().since(),
+        KubeVersion::OLDEST
+    );
+    for (source, cause) in [
+        ("o.l.slice(1, 9)", "cannot slice(1, 9), list is length 3"),
+        (
+            "[dyn(1), dyn('a')].sort()",
+            "list elements must have the same type",
+        ),
+        ("o.big.distinct()", "cost limit exceeded"),
+    ] {
+        let error = eval(source).unwrap_err().to_string();
+        assert!(error.contains(cause), "{error}");
     }
 }

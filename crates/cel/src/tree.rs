@@ -98,6 +98,8 @@ pub(super) enum Fold {
     Map,
     /// `transformMapEntry`: the body is a map of entries.
     Entries,
+    /// The body is the item's key.
+    SortBy,
 }
 
 impl Node {

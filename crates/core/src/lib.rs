@@ -11,7 +11,7 @@ mod request;
 mod secrets;
 mod selector;
 mod text;
-pub mod version;
+mod version;
 
 pub use decision::{Decision, Violation};
 pub use identity::{BUILT_IN_GROUPS, Gvk, Identity};
@@ -20,7 +20,8 @@ pub use path::{FieldPath, Step};
 pub use pattern::{Pattern, Segment};
 pub use problem::Problem;
 pub use quantity::Quantity;
-pub use request::{Operation, Request, User};
+pub use request::{ApplyMode, Operation, Request, User};
 pub use secrets::Secrets;
 pub use selector::{Operator, Requirement, Selector};
 pub use text::printable;
+pub use version::KubeVersion;

@@ -1,11 +1,12 @@
 //! One write, as admission sees it.
 
 use std::collections::BTreeMap;
+use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::Gvk;
+use super::{Gvk, KubeVersion};
 
 #[derive(
     Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize,
@@ -39,6 +40,34 @@ pub struct User {
     pub extra: BTreeMap<String, Vec<String>>,
 }
 
+/// How a manifest reaches the server.
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize,
+)]
+#[serde(rename_all = "lowercase")]
+pub enum ApplyMode {
+    /// As `kubectl apply`.
+    #[default]
+    Client,
+    /// As `kubectl apply --server-side --force-conflicts`.
+    Server,
+    /// Merged as by [`Self::Client`], but no annotation keeps a copy of the manifest.
+    #[serde(skip_deserializing)]
+    Helm,
+}
+
+impl FromStr for ApplyMode {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        match text {
+            "client" => Ok(Self::Client),
+            "server" => Ok(Self::Server),
+            _ => Err(format!("{text:?} is neither client nor server")),
+        }
+    }
+}
+
 /// Texts that a request lacks are empty, as in Go.
 #[derive(Clone, Debug, Default)]
 pub struct Request {
@@ -60,6 +89,11 @@ pub struct Request {
     pub dry_run: bool,
     /// The operation's options as the API server sent them. `None` offline.
     pub options: Option<Value>,
+    /// Offline, whose verdict is wanted. `None` is the newest's, with warnings for the others.
+    pub kube_version: Option<KubeVersion>,
+    pub apply: ApplyMode,
+    /// Offline, `old_object` is a cluster's object with its `managedFields`, not an earlier manifest.
+    pub old_is_live: bool,
 }
 
 impl Request {

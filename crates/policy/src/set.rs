@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use holdfast_apiserver::Schemas;
 use holdfast_apiserver::vap::AdmissionPolicies;
-use holdfast_core::{FieldPath, Gvk, Object, Pattern, Problem};
+use holdfast_core::{FieldPath, Gvk, KubeVersion, Object, Pattern, Problem};
 use holdfast_facts::FactSource;
 use holdfast_yaml::Document;
 use serde_json::Value;
@@ -17,6 +17,10 @@ pub struct Options {
     pub fact_namespaces: BTreeMap<String, String>,
     /// Without one, no exception is in force.
     pub clock: Option<fn() -> std::time::SystemTime>,
+    /// The server whose CEL the plain policies are held to. `None` is the newest.
+    pub kube_version: Option<KubeVersion>,
+    /// A cluster's own plain policies and bindings, which are never refused.
+    pub live_policies: Vec<Document>,
 }
 
 pub struct PolicySet {
@@ -68,7 +72,7 @@ impl PolicySet {
                 .iter()
                 .filter_map(|policy| missing_group(policy, &schemas)),
         );
-        match AdmissionPolicies::compile(&plain) {
+        match AdmissionPolicies::compile_for(&plain, &options.live_policies, options.kube_version) {
             Ok(admission_policies) if problems.is_empty() => {
                 let fact_sources =
                     fact_sources(&field_policies, admission_policies.fact_sources(&schemas));

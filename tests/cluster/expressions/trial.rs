@@ -185,7 +185,10 @@ impl Trial {
             "rules.json",
             "objects.json",
         ];
-        let finished = run(&mut self.0.holdfast(&args), "");
+        let finished = run(
+            self.0.holdfast(&args).env("HOLDFAST_KUBE_VERSION", "1.34"),
+            "",
+        );
         serde_json::from_str(&finished.stdout).unwrap_or_else(|_| panic!("{}", finished.stderr))
     }
 }

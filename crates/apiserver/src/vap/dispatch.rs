@@ -72,6 +72,9 @@ fn run(
     subject: &Subject,
     decision: &mut Decision,
 ) -> Vec<Finding> {
+    if let Some(cause) = &binding.unreadable {
+        return vec![Finding::Unknown(cause.clone())];
+    }
     let params = params::collect(&policy.spec, &binding.spec, context);
     if let Some(kind) = params
         .missing_kind

@@ -159,6 +159,9 @@ impl<'a> Run<'a> {
     }
 
     fn rules(&self) -> Result<Vec<Finding>, Stop> {
+        if let Some(cause) = &self.policy.unreadable {
+            return Ok(vec![Finding::Unknown(cause.clone())]);
+        }
         let (spec, expressions) = (&self.policy.spec, &self.policy.expressions);
         let budget = Budget::default();
         let mut findings = Vec::new();

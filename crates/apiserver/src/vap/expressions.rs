@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use holdfast_cel::{CompileError, Env, Opaque, Program, Type};
-use holdfast_core::FieldPath;
+use holdfast_core::{FieldPath, KubeVersion};
 
 use super::faults::{Faults, spec_field};
 use super::spec::PolicySpec;
@@ -23,13 +23,14 @@ pub(super) struct Expressions {
 
 impl Expressions {
     /// Incomplete if it adds to `faults`.
-    pub fn compile(spec: &PolicySpec, faults: &mut Faults) -> Self {
+    pub fn compile(spec: &PolicySpec, version: Option<KubeVersion>, faults: &mut Faults) -> Self {
         let mut compiled = Self::default();
         let mut keep = |list: &str, index, field: &str, result: Result<Program, CompileError>| {
             let path: FieldPath = spec_field(list).index(index).field(field);
             result.map_err(|cause| faults.add(&path, cause)).ok()
         };
-        let mut plain = environment(spec.param_kind.is_some());
+        let mut plain =
+            environment(spec.param_kind.is_some()).on(version.unwrap_or(KubeVersion::NEWEST));
         let mut env = with_authorizer(plain.clone());
         for (index, it) in spec.match_conditions.iter().enumerate() {
             let program = env.compile_to(&it.expression, &Type::Bool);
@@ -45,7 +46,7 @@ impl Expressions {
                 "expression",
                 env.compile(&it.expression),
             ) else {
-                return compiled;
+                return compiled.with_reads();
             };
             env.define(&it.name, &program);
             plain.define(&it.name, &program);
@@ -72,9 +73,13 @@ impl Expressions {
                 program,
             ));
         }
-        compiled.reads_request = compiled.reads("request");
-        compiled.reads_namespace = compiled.reads("namespaceObject");
-        compiled
+        compiled.with_reads()
+    }
+
+    fn with_reads(mut self) -> Self {
+        self.reads_request = self.reads("request");
+        self.reads_namespace = self.reads("namespaceObject");
+        self
     }
 
     fn reads(&self, variable: &str) -> bool {

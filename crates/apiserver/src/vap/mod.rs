@@ -7,11 +7,12 @@ mod faults;
 mod inputs;
 mod matching;
 mod params;
+mod salvage;
 pub mod spec;
 
 use std::collections::{BTreeSet, HashMap};
 
-use holdfast_core::{Decision, FieldPath, Object, Problem, Request};
+use holdfast_core::{Decision, FieldPath, KubeVersion, Object, Problem, Request};
 use holdfast_facts::{FactSource, Facts};
 use holdfast_yaml::Document;
 use serde_json::Value;
@@ -40,6 +41,8 @@ pub struct Policy {
     pub spec: PolicySpec,
     pub bindings: Vec<Binding>,
     expressions: Expressions,
+    /// Why holdfast can't run this policy of a cluster.
+    unreadable: Option<String>,
 }
 
 pub struct Binding {
@@ -47,27 +50,48 @@ pub struct Binding {
     /// Its position in [`AdmissionPolicies::documents`].
     pub document: usize,
     pub spec: BindingSpec,
+    unreadable: Option<String>,
 }
 
 impl AdmissionPolicies {
-    /// Refuses what the API server would refuse, and reports every fault.
     pub fn compile(documents: &[Document]) -> Result<Self, Vec<Problem>> {
+        Self::compile_for(documents, &[], None)
+    }
+
+    /// Refuses what this version of the API server would refuse among `given`, and reports every
+    /// fault. A fault in one of a cluster's own, `live`, leaves only what it matches unjudged.
+    pub fn compile_for(
+        given: &[Document],
+        live: &[Document],
+        version: Option<KubeVersion>,
+    ) -> Result<Self, Vec<Problem>> {
         let (mut policies, mut bindings, mut problems) = (Vec::new(), Vec::new(), Vec::new());
         let mut seen = HashMap::new();
-        for (position, document) in documents.iter().enumerate() {
+        for (position, document) in given.iter().enumerate() {
             let mut faults = Faults::of(document, &mut problems);
             let (kind, name) = (document.value.kind(), document.value.name());
             faults.check_identity(seen.insert((kind, name), document));
             match kind {
-                POLICY_KIND => policies.extend(Policy::compile(name, position, &mut faults)),
+                POLICY_KIND => {
+                    policies.extend(Policy::compile(name, position, version, &mut faults))
+                }
                 _ => bindings.extend(Binding::compile(name, position, &mut faults)),
             }
+        }
+        let mut documents = given.to_vec();
+        let is_replaced = |it: &&Document| seen.contains_key(&(it.value.kind(), it.value.name()));
+        for document in live.iter().filter(|it| !is_replaced(it)) {
+            match document.value.kind() {
+                POLICY_KIND => policies.push(Policy::stored(document, documents.len())),
+                _ => bindings.push(Binding::stored(document, documents.len())),
+            }
+            documents.push(document.clone());
         }
         if !problems.is_empty() {
             return Err(problems);
         }
         let mut compiled = Self {
-            documents: documents.to_vec(),
+            documents,
             policies,
             ..Self::default()
         };
@@ -200,16 +224,36 @@ impl AdmissionPolicies {
 }
 
 impl Policy {
-    fn compile(name: &str, document: usize, faults: &mut Faults) -> Option<Self> {
+    fn compile(
+        name: &str,
+        document: usize,
+        version: Option<KubeVersion>,
+        faults: &mut Faults,
+    ) -> Option<Self> {
         let spec = faults.parse_spec()?;
         faults.check_policy(name, &spec);
         Some(Self {
             name: name.into(),
             document,
-            expressions: Expressions::compile(&spec, faults),
+            expressions: Expressions::compile(&spec, version, faults),
             spec,
             bindings: Vec::new(),
+            unreadable: None,
         })
+    }
+
+    fn stored(stored: &Document, document: usize) -> Self {
+        let mut problems = Vec::new();
+        let mut faults = Faults::of(stored, &mut problems);
+        let spec = (faults.parse_spec()).unwrap_or_else(|| salvage::policy(&stored.value["spec"]));
+        Self {
+            name: stored.value.name().into(),
+            document,
+            expressions: Expressions::compile(&spec, None, &mut faults),
+            spec,
+            bindings: Vec::new(),
+            unreadable: unreadable(stored, &problems),
+        }
     }
 }
 
@@ -221,6 +265,26 @@ impl Binding {
             name: name.into(),
             document,
             spec,
+            unreadable: None,
         })
     }
+
+    fn stored(stored: &Document, document: usize) -> Self {
+        let mut problems = Vec::new();
+        let spec = Faults::of(stored, &mut problems).parse_spec();
+        Self {
+            name: stored.value.name().into(),
+            document,
+            spec: spec.unwrap_or_else(|| salvage::binding(&stored.value["spec"])),
+            unreadable: unreadable(stored, &problems),
+        }
+    }
+}
+
+fn unreadable(stored: &Document, problems: &[Problem]) -> Option<String> {
+    let (kind, name, cause) = (stored.value.kind(), stored.value.name(), problems.first()?);
+    Some(format!(
+        "holdfast can't read the cluster's {kind} {name:?}: {}",
+        cause.message
+    ))
 }

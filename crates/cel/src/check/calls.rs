@@ -5,7 +5,7 @@ use cel::common::ast::{CallExpr, Expr, operators};
 
 use super::literals::{Deferred, string_literal};
 use super::names::dotted_name;
-use super::{Check, Checked, Checker, refuse};
+use super::{Check, Checked, Checker, Macro, refuse};
 use crate::go::Pattern;
 use crate::library::{self, Cost, Overload};
 use crate::tree::{Access, Call, Node};
@@ -29,8 +29,8 @@ impl<'e> Checker<'e> {
                 let field = string_literal(field).unwrap_or_default();
                 self.select(id, operand, field, Access::Optional)
             }
-            _ => match self.macro_call(call) {
-                Some(checked) => checked,
+            _ => match Macro::of(call) {
+                Some(found) => self.macro_call(id, found?),
                 None => self.function_call(&site(id, call)?),
             },
         }
@@ -52,6 +52,9 @@ impl<'e> Checker<'e> {
     }
 
     fn function_call(&mut self, site: &Site<'e>) -> Check {
+        if let Some(first) = site.overloads.first() {
+            self.need(site.id, site.name, first.function.since)?;
+        }
         let formats = usize::from(site.name == "format");
         self.formatting += formats;
         let (mut nodes, mut types, mut height) = (Vec::new(), Vec::new(), 0);
@@ -181,8 +184,8 @@ fn plan(site: &Site, candidates: &[Overload], arguments: Vec<Node>) -> Check<Nod
         return refuse(site.id, "found no matching overload");
     };
     let overloaded = site.overloads.len() > 1;
-    let takes_any =
-        matches!(site.name, "size" | "matches") || !site.name.starts_with(char::is_alphabetic);
+    let takes_any = matches!(site.name, "size" | "matches" | "sort" | "flatten")
+        || !site.name.starts_with(char::is_alphabetic);
     let call = Call {
         function: first.function,
         guard: (overloaded && candidates.len() == 1 && !takes_any).then_some(first.signature),

@@ -3,16 +3,24 @@
 mod calls;
 mod literals;
 mod loops;
+mod macros;
 mod names;
 mod unify;
 
+use std::collections::HashMap;
+
 use cel::IdedExpr;
 use cel::common::ast::Expr;
+use holdfast_core::KubeVersion;
 
 use super::syntax::{MAX_DEPTH, TOO_DEEP};
 use super::tree::{Access, Node};
 use super::{Env, Type, escape};
+pub(super) use macros::{Comprehension, Macro};
 use unify::Unifier;
+
+/// By the id of a node of the syntax tree.
+pub(super) type NodeTypes = HashMap<u64, Type>;
 
 /// Bounds the stack that evaluation needs, and how deep the values that it builds can be.
 const MAX_HEIGHT: usize = 400;
@@ -65,9 +73,17 @@ struct Checker<'e> {
     formatting: usize,
     /// Rules that need the final types.
     deferred: Vec<literals::Deferred<'e>>,
+    /// The first version that has every function so far.
+    since: KubeVersion,
+    /// Kept only for an estimate of the cost.
+    node_types: Option<&'e mut NodeTypes>,
 }
 
-pub(super) fn check(env: &Env, expr: &IdedExpr) -> Check {
+pub(super) fn check<'e>(
+    env: &'e Env,
+    expr: &'e IdedExpr,
+    node_types: Option<&'e mut NodeTypes>,
+) -> Check<(Checked, KubeVersion)> {
     let mut checker = Checker {
         env,
         types: Unifier::default(),
@@ -75,11 +91,16 @@ pub(super) fn check(env: &Env, expr: &IdedExpr) -> Check {
         depth: 0,
         formatting: 0,
         deferred: Vec::new(),
+        since: KubeVersion::OLDEST,
+        node_types,
     };
     let checked = checker.check(expr).and_then(|mut checked| {
         checker.check_deferred()?;
         checked.ty = checker.types.finish(&checked.ty);
-        Ok(checked)
+        for ty in checker.node_types.iter_mut().flat_map(|it| it.values_mut()) {
+            *ty = checker.types.finish(ty);
+        }
+        Ok((checked, checker.since))
     });
     if checker.types.exhausted() {
         return refuse(expr.id, "the expression's types are too large to check");
@@ -113,7 +134,21 @@ impl<'e> Checker<'e> {
         if checked.height > MAX_HEIGHT {
             return refuse(expr.id, TOO_DEEP);
         }
+        if let Some(types) = &mut self.node_types {
+            types.insert(expr.id, checked.ty.clone());
+        }
         Ok(checked)
+    }
+
+    fn need(&mut self, id: u64, function: &str, since: KubeVersion) -> Check<()> {
+        self.since = self.since.max(since);
+        match self.env.version {
+            Some(version) if version < since => refuse(
+                id,
+                format!("undeclared reference to '{function}': it needs Kubernetes {since}"),
+            ),
+            _ => Ok(()),
+        }
     }
 
     /// Checks `expr`, and that it fits where `wanted` is needed.

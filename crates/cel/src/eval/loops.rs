@@ -6,6 +6,7 @@
 use super::{LIST_COST, Machine, Undecided};
 use crate::Value;
 use crate::error::{ErrorKind, EvalError, Outcome};
+use crate::library::{Cost, reshaping};
 use crate::tree::{Fold, Loop, Node};
 use crate::value::{Entries, Key};
 
@@ -21,6 +22,7 @@ impl<'m, 'a> Machine<'m, 'a> {
             Fold::Exists => self.quantify(it, &range, true),
             Fold::ExistsOne => self.exists_one(it, &range),
             Fold::List => self.build_list(it, &range),
+            Fold::SortBy => self.sort_by(it, &range),
             Fold::Map | Fold::Entries => self.build_map(it, &range),
         }
     }
@@ -123,6 +125,17 @@ impl<'m, 'a> Machine<'m, 'a> {
             Ok(true)
         })?;
         Ok(Value::list(items))
+    }
+
+    fn sort_by(&mut self, it: &'a Loop, range: &Value<'a>) -> Outcome<Value<'a>> {
+        let keys = self.build_list(it, range)?;
+        let sorting = Cost::SelfCompare.of_arguments(std::slice::from_ref(&keys), self.budget)?;
+        self.charge(2 + sorting)?;
+        let (Value::List(items), Value::List(keys)) = (range, &keys) else {
+            return Err(EvalError::no_overload());
+        };
+        let [items, keys] = [items, keys].map(|list| list.iter().collect::<Outcome<_>>());
+        reshaping::sorted(items?, keys?, self.budget)
     }
 
     fn build_map(&mut self, it: &'a Loop, range: &Value<'a>) -> Outcome<Value<'a>> {

@@ -11,11 +11,11 @@ pub struct Url {
     /// With the port.
     pub host: String,
     pub escaped_path: String,
-    user: Option<Vec<u8>>,
+    pub user: Option<Vec<u8>>,
     /// What follows the scheme of `mailto:a@b`.
     opaque: String,
-    raw_query: Option<String>,
-    fragment: Vec<u8>,
+    pub raw_query: Option<String>,
+    pub fragment: Vec<u8>,
 }
 
 impl Url {

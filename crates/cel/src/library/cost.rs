@@ -3,6 +3,9 @@
 use crate::error::Outcome;
 use crate::{Budget, Value};
 
+/// A call, and the list that it makes.
+const NEW_LIST: u64 = 11;
+
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Cost {
     Free,
@@ -20,6 +23,12 @@ pub(crate) enum Cost {
     Traverse,
     /// Each pair of two lists' items, this many times.
     Pairs(u8),
+    /// Making the list that results.
+    NewList,
+    /// Making a list by comparing each item with each other.
+    SelfCompare,
+    /// Making a list by reading the first argument as many times as the second says.
+    Flatten,
     Search,
     NamedFormat,
     Containment {
@@ -50,6 +59,20 @@ impl Cost {
             Self::LastSize => size(second),
             Self::Traverse => traverse(first, budget)?,
             Self::Pairs(times) => 1 + size(first) * size(second) * u64::from(times),
+            Self::NewList => NEW_LIST,
+            Self::SelfCompare => {
+                let item = match first {
+                    Value::List(list) => list.get(0),
+                    _ => None,
+                };
+                let is_text = matches!(item, Some(Ok(Value::String(_) | Value::Bytes(_))));
+                let pairs = size(first).pow(2) as f64;
+                NEW_LIST + (pairs * if is_text { 2.1 } else { 2.0 }) as u64
+            }
+            Self::Flatten => match second {
+                Value::Int(depth) => (size(first) as f64 * *depth as f64 + NEW_LIST as f64) as u64,
+                _ => NEW_LIST + size(first),
+            },
             Self::Search => search(size(first), size(second)),
             Self::NamedFormat => match first {
                 Value::NamedFormat(format) => search(size(second), format.pattern_size),
@@ -67,6 +90,7 @@ impl Cost {
     pub fn of_result(self, result: &Value) -> u64 {
         match self {
             Self::ScanResultTwice => scan(2 * size(result)),
+            Self::NewList => size(result),
             _ => 0,
         }
     }

@@ -1,4 +1,4 @@
-//! The functions that kube-apiserver 1.34 accepts in a new expression, as static tables.
+//! The functions that kube-apiserver accepts in a new expression, as static tables.
 
 mod authorizer;
 mod conversions;
@@ -11,6 +11,7 @@ mod operators;
 mod optionals;
 mod patterns;
 mod quantities;
+pub(super) mod reshaping;
 mod signature;
 mod strings;
 mod time;
@@ -22,11 +23,13 @@ pub(super) use named_formats::NamedFormat;
 pub(super) use network::Cidr;
 pub(super) use patterns::{PatternFunction, pattern_function};
 
+use holdfast_core::KubeVersion;
+
 use super::error::{ErrorKind, EvalError, Outcome};
 use super::{Budget, Value};
 pub(super) use signature::Signature;
 
-const TABLES: [&[Function]; 14] = [
+const TABLES: [&[Function]; 15] = [
     operators::FUNCTIONS,
     conversions::FUNCTIONS,
     optionals::FUNCTIONS,
@@ -34,6 +37,7 @@ const TABLES: [&[Function]; 14] = [
     format::FUNCTIONS,
     patterns::FUNCTIONS,
     lists::FUNCTIONS,
+    reshaping::FUNCTIONS,
     time::FUNCTIONS,
     quantities::FUNCTIONS,
     versions::FUNCTIONS,
@@ -50,6 +54,8 @@ type Run = for<'a> fn(&[Value<'a>], &Budget) -> Outcome<Value<'a>>;
 pub(super) struct Function {
     pub name: &'static str,
     pub cost: Cost,
+    /// The first version that takes it in a new expression.
+    pub since: KubeVersion,
     signatures: &'static [Signature],
     run: Run,
 }
@@ -76,6 +82,7 @@ const fn function(name: &'static str, signatures: &'static [Signature], run: Run
     Function {
         name,
         cost: Cost::One,
+        since: KubeVersion::OLDEST,
         signatures,
         run,
     }
