@@ -4,6 +4,7 @@ mod git;
 mod history;
 mod links;
 mod patches;
+mod places;
 mod sift;
 mod walk;
 
@@ -14,7 +15,9 @@ use std::sync::Arc;
 
 pub use history::History;
 use holdfast_yaml::{self as yaml, MAX_FILE_BYTES, Parsed, Reading, SourceFile};
+pub use links::resolve;
 pub use patches::kustomize_patches;
+pub use places::{real, shown, top_of};
 use rayon::prelude::*;
 pub use sift::is_policy_test;
 
