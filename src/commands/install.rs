@@ -12,6 +12,7 @@ use holdfast_yaml as yaml;
 
 use super::flags::{ClusterArgs, EnforceArg, RuleArgs};
 use crate::load::{self, Sources, packs};
+use crate::report;
 
 /// What the kustomize base and the chart name, for their users to replace.
 const PLACEHOLDER_IMAGE: &str = concat!("holdfast:", env!("CARGO_PKG_VERSION"));
@@ -66,7 +67,8 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     }
     if args.dry_run {
         print_cautions(&installation);
-        anstream::print!("{}", yaml::to_yaml(&installation.manifests()));
+        let text = yaml::to_yaml(&installation.manifests());
+        report::to_stdout(|out| out.write_all(text.as_bytes()))?;
     } else {
         cluster::block_on(async {
             let api = installation.owner.api(args.cluster.client().await?);
@@ -97,19 +99,19 @@ fn rules(sources: Sources) -> anyhow::Result<Rules> {
 /// What `install` would take care of, and whoever applies the printed manifests must.
 fn print_cautions(installation: &Installation) {
     for namespace in installation.other_namespaces() {
-        anstream::eprintln!(
+        report::aside(&format!(
             "note: the namespace {namespace} must exist, because a rule reads objects there"
-        );
+        ));
     }
     if installation.namespace != names::DEFAULT_NAMESPACE {
         let namespace = &installation.namespace;
-        anstream::eprintln!(
+        report::aside(&format!(
             "note: this admits only restricted pods to {namespace}; if others use it too, leave out the Namespace"
-        );
+        ));
     }
     if !installation.set.crds().is_empty() {
-        anstream::eprintln!(
-            "note: this holds CRDs, so deleting or pruning it deletes all their objects; remove holdfast with `holdfast uninstall`"
+        report::aside(
+            "note: this holds CRDs, so deleting or pruning it deletes all their objects; remove holdfast with `holdfast uninstall`",
         );
     }
 }

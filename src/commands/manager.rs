@@ -5,7 +5,8 @@ use std::process::ExitCode;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
-use holdfast_cluster::{self as cluster, Lease, Owner};
+use anyhow::Context;
+use holdfast_cluster::{self as cluster, Filter, Lease, Owner, kinds};
 use holdfast_manager::{
     self as manager, Backend, Certificates, Issuer, Journal, Reconciler, Writer, names,
 };
@@ -55,9 +56,9 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
 
 async fn manage(args: Args) -> anyhow::Result<()> {
     let metrics = Arc::new(Metrics::default());
-    let policies = Sources::from(args.rules).watch()?;
     let owner = Owner::installed_in(&args.namespace);
     let api = owner.api(args.cluster.client().await?);
+    let mut policies = Sources::from(args.rules).watch_in(api.client.clone())?;
     let journal = Journal::new(api.client.clone(), metrics.clone());
     let issuer = if args.external_certs {
         Issuer::External
@@ -73,7 +74,17 @@ async fn manage(args: Args) -> anyhow::Result<()> {
     };
 
     if args.once {
-        let loaded = policies.borrow().clone();
+        api.list(
+            &kinds::FIELD_POLICY,
+            "",
+            Filter {
+                first: Some(1),
+                ..Filter::ALL
+            },
+        )
+        .await
+        .context("cannot list FieldPolicies")?;
+        let loaded = policies.wait_for(|it| !it.is_partial).await?.clone();
         let failures = reconciler().pass(&loaded).await?.failures;
         anyhow::ensure!(
             failures == 0,

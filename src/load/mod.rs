@@ -1,5 +1,8 @@
 //! Loads the policies that the command line names.
 
+mod cluster;
+mod damage;
+mod files;
 pub mod packs;
 mod reload;
 
@@ -8,8 +11,11 @@ use std::path::PathBuf;
 use anyhow::{anyhow, bail};
 use holdfast_core::Problem;
 use holdfast_policy::{Options, PolicySet};
-use holdfast_source as source;
 use holdfast_yaml::{Document, Parsed};
+
+#[allow(unused_imports)]
+pub use cluster::cluster_policies;
+pub use files::read_policies;
 
 /// The packs of every command but `check`.
 pub const CLUSTER_PACKS: &[&str] = &["openmcp"];
@@ -28,17 +34,13 @@ pub struct Sources {
 /// For the commands that keep no log.
 pub fn print_warnings(set: &PolicySet) {
     for warning in holdfast_policy::lint::load_warnings(set) {
-        anstream::eprintln!("warning: {}", crate::report::one_line(&warning.to_string()));
+        crate::report::aside(&format!("warning: {warning}"));
     }
 }
 
 impl Sources {
-    /// `extra` are policies and CRDs from elsewhere. A CRD among them replaces one of its name in the files.
-    pub fn load(
-        &self,
-        default_packs: &[&str],
-        extra: Vec<Document>,
-    ) -> Result<PolicySet, Vec<Problem>> {
+    /// The packs' documents, and then the files'.
+    pub fn documents(&self, default_packs: &[&str]) -> Parsed {
         let chosen = |name: &&str| match &self.packs {
             Some(packs) => packs.iter().any(|pack| pack == name),
             None => default_packs.contains(name),
@@ -48,42 +50,27 @@ impl Sources {
             .filter(chosen)
             .filter_map(packs::read)
             .for_each(|pack| parsed.append(pack));
-        parsed.append(source::read_rules(&self.policies));
-        parsed.documents.extend(extra);
+        parsed.append(read_policies(&self.policies));
+        parsed
+    }
 
-        let options = Options {
+    pub fn options(&self) -> Options {
+        Options {
             fact_namespaces: self.fact_namespaces.iter().cloned().collect(),
             clock: Some(std::time::SystemTime::now),
             ..Options::default()
-        };
-        let mut problems = parsed.problems;
-        match PolicySet::compile(parsed.documents, &options) {
-            Ok(set) => {
-                problems.extend(self.unknown_facts(&set));
-                if problems.is_empty() {
-                    Ok(set)
-                } else {
-                    Err(problems)
-                }
-            }
-            Err(faults) => Err(problems.into_iter().chain(faults).collect()),
         }
     }
 
-    fn unknown_facts(&self, set: &PolicySet) -> impl Iterator<Item = Problem> {
-        let declared = |name: &String| {
-            set.field_policies()
-                .iter()
-                .any(|policy| policy.facts.contains_key(name))
-        };
-        self.fact_namespaces
-            .iter()
-            .filter(move |(name, _)| !declared(name))
-            .map(|(name, _)| Problem {
-                file: "--fact-namespace".into(),
-                line: None,
-                message: format!("no policy declares facts called {name:?}"),
-            })
+    /// `extra` are policies and CRDs from elsewhere. A CRD among them replaces one of its name in the files.
+    pub fn load(
+        &self,
+        default_packs: &[&str],
+        extra: Vec<Document>,
+    ) -> Result<PolicySet, Vec<Problem>> {
+        let mut parsed = self.documents(default_packs);
+        parsed.documents.extend(extra);
+        compile(parsed, &self.options())
     }
 
     /// For the commands that enforce in a cluster.
@@ -93,18 +80,48 @@ impl Sources {
                 "the kubernetes pack is for `check` alone: a cluster enforces those rules itself"
             );
         }
-        self.load(CLUSTER_PACKS, Vec::new()).map_err(|problems| {
-            anyhow!(
-                problems
-                    .iter()
-                    .map(Problem::to_string)
-                    .collect::<Vec<_>>()
-                    .join("\n")
-            )
-        })
+        self.load(CLUSTER_PACKS, Vec::new())
+            .map_err(|problems| anyhow!(lines(&problems)))
     }
 
     pub fn fact_documents(&self) -> Parsed {
-        source::read_rules(&self.facts)
+        files::read_facts(&self.facts)
     }
+}
+
+/// Fails with the problems of the reading too.
+pub fn compile(parsed: Parsed, options: &Options) -> Result<PolicySet, Vec<Problem>> {
+    let mut problems = parsed.problems;
+    match PolicySet::compile(parsed.documents, options) {
+        Ok(set) => {
+            problems.extend(unknown_facts(&set, options));
+            if problems.is_empty() {
+                Ok(set)
+            } else {
+                Err(problems)
+            }
+        }
+        Err(faults) => Err(problems.into_iter().chain(faults).collect()),
+    }
+}
+
+fn unknown_facts(set: &PolicySet, options: &Options) -> impl Iterator<Item = Problem> {
+    let is_declared = |name: &String| {
+        set.field_policies()
+            .iter()
+            .any(|it| it.facts.contains_key(name))
+    };
+    let unknown = options
+        .fact_namespaces
+        .keys()
+        .filter(move |it| !is_declared(it));
+    unknown.map(|name| Problem {
+        file: "--fact-namespace".into(),
+        line: None,
+        message: format!("no policy declares facts called {name:?}"),
+    })
+}
+
+fn lines(problems: &[Problem]) -> String {
+    Vec::from_iter(problems.iter().map(Problem::to_string)).join("\n")
 }

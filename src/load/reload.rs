@@ -3,15 +3,13 @@
 //! It polls, because a ConfigMap's symlink swap and many mounted file systems give no reliable event.
 
 use std::path::PathBuf;
-use std::sync::Arc;
 use std::thread;
 use std::time::{Duration, SystemTime};
 
 use holdfast_policy::{Loaded, PolicySet};
-use holdfast_source as source;
 use tokio::sync::watch::{self, Receiver, Sender};
 
-use super::Sources;
+use super::{Sources, files};
 
 const POLL: Duration = Duration::from_millis(500);
 
@@ -22,10 +20,7 @@ impl Sources {
     /// Fails if the first load does: there is no good set to keep yet.
     pub fn watch(&self) -> anyhow::Result<Receiver<Loaded>> {
         let loaded = fingerprint(&self.policies);
-        let (sender, receiver) = watch::channel(Loaded {
-            set: self.load_and_log()?,
-            error: None,
-        });
+        let (sender, receiver) = watch::channel(self.load_and_log()?.into());
         let sources = self.clone();
         thread::Builder::new()
             .name("reload".into())
@@ -33,7 +28,7 @@ impl Sources {
         Ok(receiver)
     }
 
-    fn load_and_log(&self) -> anyhow::Result<Arc<PolicySet>> {
+    fn load_and_log(&self) -> anyhow::Result<PolicySet> {
         let set = self.load_for_cluster()?;
         for warning in holdfast_policy::lint::load_warnings(&set) {
             tracing::warn!(%warning, "a rule does not run where it seems meant to");
@@ -44,7 +39,7 @@ impl Sources {
             plain_policies_and_bindings = plain,
             "policies loaded"
         );
-        Ok(Arc::new(set))
+        Ok(set)
     }
 
     fn follow(&self, mut loaded: Fingerprint, sender: &Sender<Loaded>) {
@@ -67,9 +62,9 @@ impl Sources {
     }
 }
 
-fn update(state: &mut Loaded, result: anyhow::Result<Arc<PolicySet>>) {
+fn update(state: &mut Loaded, result: anyhow::Result<PolicySet>) {
     match result {
-        Ok(set) => *state = Loaded { set, error: None },
+        Ok(set) => *state = set.into(),
         Err(error) => {
             let error = format!("{error:#}");
             tracing::error!(
@@ -90,5 +85,5 @@ fn fingerprint(paths: &[PathBuf]) -> Fingerprint {
             metadata.modified().ok(),
         ))
     };
-    source::rule_files(paths).filter_map(stamp).collect()
+    files::paths(paths).filter_map(stamp).collect()
 }

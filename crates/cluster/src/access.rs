@@ -3,8 +3,9 @@
 use std::path::PathBuf;
 
 use anyhow::Context;
-use kube::config::{KubeConfigOptions, Kubeconfig};
 use kube::{Client, Config};
+
+use super::{Error, kubeconfig};
 
 /// Unset, each is found as kubectl finds it.
 #[derive(Clone, Debug, Default)]
@@ -15,34 +16,41 @@ pub struct Access {
 
 impl Access {
     pub async fn client(&self) -> anyhow::Result<Client> {
-        Client::try_from(self.config().await?).context("cannot use the cluster's credentials")
+        Client::try_from(self.config()?).map_err(|error| match Error::from(error) {
+            Error::Unreachable(cause) => Error::Credentials(cause).into(),
+            error => error.into(),
+        })
     }
 
-    pub async fn config(&self) -> anyhow::Result<Config> {
-        let options = KubeConfigOptions {
-            context: self.context.clone(),
-            ..KubeConfigOptions::default()
+    pub fn config(&self) -> anyhow::Result<Config> {
+        let mut config = match self.files() {
+            // A cluster that was asked for by name must never be swapped for the one that the pod runs in.
+            files if files.is_empty() && self.context.is_none() => Config::incluster()
+                .ok()
+                .context("found no cluster: pass --kubeconfig or set KUBECONFIG")?,
+            files => kubeconfig::load(&files, self.context.as_deref())?,
         };
-        // kube's errors repeat their causes, so only the outermost is kept.
-        let brief = |error| anyhow::anyhow!("{error}");
+        // kube would try a dead aggregated API again and again.
+        config.default_retry = false;
+        Ok(config)
+    }
+
+    fn files(&self) -> Vec<PathBuf> {
         if let Some(path) = &self.kubeconfig {
-            let config = async {
-                Config::from_custom_kubeconfig(Kubeconfig::read_from(path)?, &options).await
-            };
-            return config
-                .await
-                .map_err(brief)
-                .with_context(|| format!("cannot use the kubeconfig {}", path.display()));
+            return vec![path.clone()];
         }
-        // A cluster that was asked for by name must never be swapped for the one that the pod runs in.
-        let named = self.context.is_some()
-            || std::env::var_os("KUBECONFIG").is_some_and(|paths| !paths.is_empty());
-        match Config::from_kubeconfig(&options).await {
-            Ok(config) => Ok(config),
-            Err(error) if named => Err(brief(error).context("cannot use the kubeconfig")),
-            Err(error) => Config::incluster().map_err(|_| {
-                brief(error).context("found no cluster: pass --kubeconfig or set KUBECONFIG")
-            }),
+        let listed = std::env::var_os("KUBECONFIG").unwrap_or_default();
+        let listed: Vec<_> = std::env::split_paths(&listed)
+            .filter(|it| !it.as_os_str().is_empty())
+            .collect();
+        let exists = |path: &PathBuf| path.try_exists().unwrap_or(true);
+        if listed.is_empty() {
+            let default = std::env::home_dir().map(|home| home.join(".kube/config"));
+            default.into_iter().filter(|it| it.is_file()).collect()
+        } else if listed.iter().any(exists) {
+            listed.into_iter().filter(exists).collect()
+        } else {
+            listed
         }
     }
 }

@@ -3,18 +3,30 @@
 mod access;
 mod api;
 mod apply;
+mod discovery;
+mod kubeconfig;
 mod lease;
 pub mod list;
+mod mirror;
 mod owner;
+mod proxy;
+mod read;
+mod resource;
 mod watch;
+mod write;
 
 pub use access::Access;
-pub use api::{Api, CONFLICT_RETRIES, Error, Kind, kinds};
+pub use api::{Api, Error};
 pub use apply::{Outcome, ensure, holds};
+pub use discovery::Discovery;
 pub use kube::Client;
 pub use lease::Lease;
-pub use owner::{OWNER_LABEL, Owner};
+pub use mirror::Mirrored;
+pub use owner::{LASTING_LABEL, OWNER_LABEL, Owner, PROBE_LABEL, is_machinery};
+pub use read::Filter;
+pub use resource::{Kind, Resource, kinds};
 pub use watch::{FactWatch, Watched};
+pub use write::CONFLICT_RETRIES;
 
 /// Runs a command that needs the network. Offline commands never pay for a runtime.
 pub fn block_on<T>(command: impl Future<Output = anyhow::Result<T>>) -> anyhow::Result<T> {

@@ -5,8 +5,21 @@ use serde_json::{Value, json};
 
 use super::{Api, Error, kinds};
 
-/// On everything that holdfast makes. Its value is the installation's namespace.
+/// On what holdfast makes and removes. Its value is the installation's namespace.
 pub const OWNER_LABEL: &str = "holdfast.dev/owner";
+
+/// In its place, on what must outlast an installation. The value says what the object is for.
+pub const LASTING_LABEL: &str = "holdfast.dev/lasting";
+
+/// On canaries, and on the write that they match.
+pub const PROBE_LABEL: &str = "holdfast.dev/probe";
+
+/// Whether an admission policy or binding serves holdfast itself, and holds none of a user's rules.
+pub fn is_machinery(object: &Value) -> bool {
+    object
+        .labels()
+        .is_some_and(|it| it.contains_key(LASTING_LABEL) || it.contains_key(PROBE_LABEL))
+}
 
 /// No namespace can have this name, because of the dot.
 const DEV: &str = "local.dev";
@@ -45,7 +58,10 @@ impl Owner {
 
     /// Writes in this owner's name.
     pub fn api(&self, client: kube::Client) -> Api {
-        Api::new(client, self.field_manager())
+        Api {
+            client,
+            field_manager: self.field_manager(),
+        }
     }
 
     pub fn owns(&self, object: &Value) -> bool {

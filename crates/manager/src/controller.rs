@@ -49,7 +49,12 @@ impl Controller {
             }
             sleep(DEBOUNCE).await;
         }
-        let loaded = self.policies.borrow_and_update().clone();
+        let loaded = self
+            .policies
+            .wait_for(|it| !it.is_partial)
+            .await
+            .ok()?
+            .clone();
         let pass = self.reconciler.pass(&loaded).await;
         if let Err(error) = &pass {
             tracing::error!(error = format!("{error:#}"), "cannot sync");

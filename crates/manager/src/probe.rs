@@ -5,7 +5,7 @@
 
 use std::time::Duration;
 
-use holdfast_cluster::{self as cluster, Api, Kind, Owner, kinds};
+use holdfast_cluster::{self as cluster, Api, Kind, Owner, PROBE_LABEL, kinds};
 use holdfast_pki::Bundle;
 use holdfast_policy::wording::PROBE_ANSWER;
 use serde_json::{Value, json};
@@ -15,8 +15,6 @@ use super::names;
 use super::plan::Address;
 use super::writer::SETTLING;
 
-/// On canaries and on the write that they match.
-pub const PROBE_LABEL: &str = "holdfast.dev/probe";
 const WEBHOOK: &str = "probe.holdfast.dev";
 const PATIENCE: Duration = Duration::from_secs(30);
 

@@ -3,9 +3,8 @@
 use std::collections::{BTreeMap, HashSet};
 use std::time::Duration;
 
-use holdfast_cluster::{Api, Error, Kind, OWNER_LABEL, Owner, kinds};
+use holdfast_cluster::{Api, Error, Filter, Kind, OWNER_LABEL, Owner, kinds};
 use holdfast_core::{Identity, Object};
-use kube::api::ListParams;
 use serde_json::Value;
 
 /// In the order of deletion: a binding goes before its policy.
@@ -26,10 +25,12 @@ pub struct Registrations {
 
 impl Registrations {
     pub async fn read(api: &Api) -> Result<Self, Error> {
-        let params = ListParams::default().labels(OWNER_LABEL);
-        let lists =
-            futures::future::try_join_all(KINDS.iter().map(|kind| api.list(kind, "", &params)))
-                .await?;
+        let lists = futures::future::try_join_all(
+            KINDS
+                .iter()
+                .map(|kind| api.list(kind, "", Filter::labels(OWNER_LABEL))),
+        )
+        .await?;
         Ok(Self {
             has_policy_api: lists.iter().all(Option::is_some),
             objects: lists

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use futures::StreamExt;
-use holdfast_cluster::{self as cluster, Owner, kinds};
+use holdfast_cluster::{self as cluster, Owner, PROBE_LABEL, kinds};
 use holdfast_policy::render::Enforce;
 use kube::api::DynamicObject;
 use kube::core::PartialObjectMeta;
@@ -11,7 +11,6 @@ use kube::runtime::{WatchStreamExt, watcher};
 use tokio::sync::Notify;
 use tokio::task::JoinSet;
 
-use super::probe::PROBE_LABEL;
 use super::{names, registrations};
 
 /// The watches end when this is dropped.

@@ -4,6 +4,7 @@
 pub mod engine;
 pub mod lint;
 pub mod render;
+pub mod stored;
 
 mod entry;
 mod exceptions;

@@ -10,6 +10,7 @@ use std::time::Duration;
 
 use anyhow::Context;
 use holdfast_cluster::{self as cluster, Api, Owner, kinds};
+use holdfast_manager::install::progress;
 use holdfast_manager::probe::{self, Canary};
 use holdfast_manager::{
     Address, Backend, Controller, Journal, Pass, Reconciler, Writer, registrations,
@@ -65,13 +66,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
 async fn develop(args: Args) -> anyhow::Result<()> {
     let metrics = Arc::new(Metrics::default());
     let policies = Sources::from(args.rules).watch()?;
-    let url = args
-        .cluster
-        .access()
-        .config()
-        .await?
-        .cluster_url
-        .to_string();
+    let url = args.cluster.access().config()?.cluster_url.to_string();
     let api = Owner::Dev.api(args.cluster.client().await?);
     let _lock = Lock::take(&url)?;
     let reachable = registrations::Registrations::read(&api).await;
@@ -154,7 +149,7 @@ impl Session {
             match self.confirm(pass.enforce).await {
                 Ok(()) => {
                     self.ready.store(true, Ordering::Relaxed);
-                    anstream::println!("holdfast is ready: {}", summary(&pass));
+                    progress::tell(format_args!("holdfast is ready: {}", summary(&pass)));
                     announced = Some(pass.set);
                 }
                 Err(error @ probe::Error::Unreachable(_)) if announced.is_none() => {

@@ -9,7 +9,7 @@ use holdfast_policy::render::Enforce;
 use serde_json::Value;
 
 use super::installation::{CRD, Installation, KINDS};
-use super::progress::{Patience, say, warn};
+use super::progress::{Patience, say, tell, warn};
 use super::{namespaces, rollout};
 use crate::names;
 use crate::registrations::{Registrations, is_webhook};
@@ -63,10 +63,8 @@ holdfast stays installed; see `kubectl -n {namespace} logs deployment/holdfast-m
         .await
         .context("cannot remove what an earlier installation needed")?;
     match enforcing {
-        true => anstream::println!("holdfast is enforcing the policies"),
-        false => {
-            anstream::println!("holdfast is installed, and enforces the policies once its pods run")
-        }
+        true => tell("holdfast is enforcing the policies"),
+        false => tell("holdfast is installed, and enforces the policies once its pods run"),
     }
     Ok(())
 }

@@ -1,14 +1,14 @@
 //! Namespaces, which holdfast may share with others, and whose deletion takes all in them along.
 
-use holdfast_cluster::{Api, Error, Kind, OWNER_LABEL, Owner, kinds};
-use holdfast_core::{Identity, Object};
-use kube::api::ListParams;
-use kube::discovery::{Discovery, Scope, verbs};
+use std::collections::HashSet;
+
+use holdfast_cluster::{Api, Error, Filter, OWNER_LABEL, Owner, kinds};
+use holdfast_core::{Gvk, Identity, Object};
 use serde_json::{Value, json};
 
 use super::deploy::remove;
 use super::installation::with;
-use super::progress::{Patience, say};
+use super::progress::{Patience, say, tell};
 
 /// What Kubernetes puts in every namespace.
 const FURNITURE: [(&str, &str); 2] = [
@@ -55,7 +55,10 @@ pub async fn remove_unused(api: &Api, owner: &Owner) -> Result<(), Error> {
             Ok(Some(occupant)) => format!("it holds {occupant}"),
             Err(error) => format!("it may hold more ({error})"),
         };
-        anstream::println!("kept      {}, because {reason}", Identity::of(&namespace));
+        tell(format_args!(
+            "kept      {}, because {reason}",
+            Identity::of(&namespace)
+        ));
         api.replace(&with(
             namespace,
             &json!({"metadata": {"labels": {OWNER_LABEL: null}}}),
@@ -67,26 +70,20 @@ pub async fn remove_unused(api: &Api, owner: &Owner) -> Result<(), Error> {
 
 /// Any object there that is not holdfast's. Its pods and endpoints inherit the owner's label.
 async fn occupant(api: &Api, namespace: &str) -> Result<Option<Identity>, Error> {
-    let others = ListParams::default()
-        .labels(&format!("!{OWNER_LABEL}"))
-        .limit(2);
-    let discovery = Discovery::new(api.client.clone()).run().await?;
-    for (resource, abilities) in discovery
-        .groups()
-        .flat_map(|group| group.resources_by_stability())
-    {
-        if abilities.scope != Scope::Namespaced
-            || !abilities.supports_operation(verbs::LIST)
-            || resource.kind == "Event"
-        {
+    let labels = format!("!{OWNER_LABEL}");
+    let others = Filter {
+        first: Some(2),
+        ..Filter::labels(&labels)
+    };
+    let discovery = api.discover().await?;
+    let mut seen = HashSet::new();
+    for resource in &discovery.resources {
+        let Gvk { group, kind, .. } = &resource.kind;
+        if !resource.namespaced || kind == "Event" || !seen.insert((group, kind)) {
             continue;
         }
-        let kind = Kind {
-            plural: Some(&resource.plural),
-            ..Kind::new(&resource.api_version, &resource.kind)
-        };
         let objects = api
-            .list(&kind, namespace, &others)
+            .list(resource, namespace, others)
             .await?
             .unwrap_or_default();
         if let Some(object) = objects
@@ -96,7 +93,10 @@ async fn occupant(api: &Api, namespace: &str) -> Result<Option<Identity>, Error>
             return Ok(Some(Identity::of(object)));
         }
     }
-    Ok(None)
+    match discovery.unavailable.first() {
+        Some(group) => Err(Error::Unavailable(group.clone())),
+        None => Ok(None),
+    }
 }
 
 /// holdfast made it only to hold a Role, and someone has since declared it as theirs.

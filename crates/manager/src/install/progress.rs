@@ -1,9 +1,10 @@
 //! Telling the operator what was done, and what is being waited for.
 
 use std::fmt::Display;
+use std::io::{self, Write};
 use std::time::Duration;
 
-use holdfast_core::Identity;
+use holdfast_core::{Identity, printable};
 use serde_json::Value;
 use tokio::time::{Instant, sleep};
 
@@ -11,11 +12,16 @@ const DEFAULT_TIMEOUT: Duration = Duration::from_secs(300);
 const POLL: Duration = Duration::from_millis(500);
 
 pub fn say(outcome: &str, object: &Value) {
-    anstream::println!("{outcome:<9} {}", Identity::of(object));
+    tell(format_args!("{outcome:<9} {}", Identity::of(object)));
+}
+
+/// A line that can't be printed must not stop the work halfway.
+pub fn tell(line: impl Display) {
+    writeln!(io::stdout(), "{}", printable(&line.to_string())).ok();
 }
 
 pub fn warn(message: impl Display) {
-    anstream::eprintln!("warning: {message}");
+    writeln!(io::stderr(), "warning: {}", printable(&message.to_string())).ok();
 }
 
 /// Parses `--timeout`.
@@ -40,7 +46,7 @@ impl Patience {
         let mut said = None;
         while let Some(what) = missing().await? {
             if said.as_ref() != Some(&what) {
-                anstream::println!("waiting for {what}");
+                tell(format_args!("waiting for {what}"));
             }
             anyhow::ensure!(
                 start.elapsed() < timeout,

@@ -2,11 +2,10 @@
 
 use std::time::Duration;
 
-use holdfast_cluster::{Api, Error, Kind, holds, kinds};
+use holdfast_cluster::{Api, Error, Filter, Kind, holds, kinds};
 use holdfast_core::Identity;
 use holdfast_pki::Bundle;
 use holdfast_policy::render::Enforce;
-use kube::api::ListParams;
 use serde_json::Value;
 use tokio::time::{Instant, sleep};
 
@@ -58,7 +57,14 @@ pub async fn wait(
             && !noticed
             && start.elapsed() > NOTICE
             && api
-                .list(&NODE, "", &ListParams::default().limit(1))
+                .list(
+                    &NODE,
+                    "",
+                    Filter {
+                        first: Some(1),
+                        ..Filter::ALL
+                    },
+                )
                 .await?
                 .unwrap_or_default()
                 .is_empty();

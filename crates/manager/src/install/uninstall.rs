@@ -2,13 +2,12 @@
 
 use std::time::Duration;
 
-use holdfast_cluster::{Api, Error, Kind, Owner, kinds};
-use kube::api::ListParams;
+use holdfast_cluster::{Api, Error, Filter, Kind, Owner, kinds};
 
 use super::deploy::{remove, remove_all_but};
 use super::installation::Component;
 use super::namespaces;
-use super::progress::{Patience, say, warn};
+use super::progress::{Patience, say, tell, warn};
 use crate::{SETTLING, names, registrations};
 
 const EVENT: Kind = Kind::new("v1", "Event");
@@ -74,7 +73,10 @@ pub async fn uninstall(client: kube::Client, removal: &Removal) -> anyhow::Resul
         remove_all_but(api, owner, &[]).await?;
         namespaces::remove_unused(api, owner).await?;
     }
-    anstream::println!("holdfast is removed from {}", removal.namespace);
+    tell(format_args!(
+        "holdfast is removed from {}",
+        removal.namespace
+    ));
     Ok(())
 }
 
@@ -106,14 +108,14 @@ async fn remove_own(
 }
 
 async fn remove_events(api: &Api, home: &str) -> Result<(), Error> {
-    let ours = ListParams::default().fields(&format!("reportingComponent={}", names::REPORTER));
+    let fields = &format!("reportingComponent={}", names::REPORTER);
+    let ours = Filter {
+        fields,
+        ..Filter::ALL
+    };
     // Events about cluster-scoped objects are kept in `default`.
     for namespace in ["default", home] {
-        for event in api
-            .list(&EVENT, namespace, &ours)
-            .await?
-            .unwrap_or_default()
-        {
+        for event in api.list(&EVENT, namespace, ours).await?.unwrap_or_default() {
             api.delete(&event).await?;
         }
     }
