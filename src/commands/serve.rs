@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use anyhow::Context;
 use holdfast_cluster as cluster;
+use holdfast_facts::Packed;
 use holdfast_policy::engine::Share;
 use holdfast_telemetry::{self as telemetry, Metrics};
 use holdfast_webhook::{ClientAuth, FactsFrom, Identity, Limits, Server, Settings};
@@ -67,7 +68,7 @@ pub struct Args {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Limits")]
 struct LimitArgs {
-    /// Connections beyond this many are closed at once
+    /// With this many open, a new connection takes the place of the most idle one
     #[arg(long, value_name = "N", default_value_t = Limits::default().max_connections)]
     max_connections: usize,
 
@@ -89,12 +90,8 @@ async fn serve(args: Args) -> anyhow::Result<()> {
     let shutdown = telemetry::shutdown_signal()?;
     let sources = Sources::from(args.rules.clone());
     let (policies, facts) = (sources.watch()?, facts(&args, &sources).await?);
-    let bind = async |address: SocketAddr| {
-        TcpListener::bind(address)
-            .await
-            .with_context(|| format!("cannot listen on {address}"))
-    };
-    let (ops, listener) = (bind(args.ops_listen).await?, bind(args.listen).await?);
+    let ops = telemetry::listen(args.ops_listen)?;
+    let listener = TcpListener::from_std(telemetry::listen(args.listen)?)?;
     let (listen, ops_listen) = (listener.local_addr()?, ops.local_addr()?);
 
     let metrics = Arc::new(Metrics::default());
@@ -115,7 +112,7 @@ async fn serve(args: Args) -> anyhow::Result<()> {
         },
     };
     let server = Server::start(listener, settings, policies, facts, metrics.clone())?;
-    tokio::spawn(telemetry::serve_ops(ops, metrics, server.readiness()));
+    telemetry::serve_ops(ops, metrics, server.readiness())?;
     tracing::info!(%listen, %ops_listen, "listening");
 
     let announce = async {
@@ -153,15 +150,12 @@ async fn facts(args: &Args, sources: &Sources) -> anyhow::Result<FactsFrom> {
             .map(|client| FactsFrom::Cluster(client, share))
             .context("cannot reach a cluster; --offline serves without one");
     }
-    let parsed = sources.fact_documents();
-    match parsed.problems.into_iter().next() {
+    let mut objects = Vec::new();
+    let problems = holdfast_source::each_rule_object(&sources.facts, &mut |document| {
+        objects.push(Arc::new(Packed::new(&document.value)));
+    });
+    match problems.into_iter().next() {
         Some(problem) => Err(problem.into()),
-        None => Ok(FactsFrom::Files(
-            parsed
-                .documents
-                .into_iter()
-                .map(|document| document.value)
-                .collect(),
-        )),
+        None => Ok(FactsFrom::Files(objects)),
     }
 }

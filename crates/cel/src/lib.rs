@@ -29,4 +29,4 @@ pub use escape::{is_identifier, quote, unescape};
 pub use estimate::Sizes;
 pub use program::{Program, Scope};
 pub use types::{Opaque, Type};
-pub use value::Value;
+pub use value::{ListStore, MapStore, Value};

@@ -25,7 +25,7 @@ pub use mirror::Mirrored;
 pub use owner::{LASTING_LABEL, OWNER_LABEL, Owner, PROBE_LABEL, is_machinery};
 pub use read::Filter;
 pub use resource::{Kind, Resource, kinds};
-pub use watch::{FactWatch, Watched};
+pub use watch::{FactWatch, Keeping, Watched};
 pub use write::CONFLICT_RETRIES;
 
 /// Runs a command that needs the network. Offline commands never pay for a runtime.

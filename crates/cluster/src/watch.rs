@@ -1,12 +1,10 @@
 //! Keeps one source of facts in step with the cluster.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use futures::StreamExt;
-use holdfast_core::Object;
-use holdfast_facts::{Collection, FactSource};
+use futures::{StreamExt, TryStreamExt};
+use holdfast_facts::{Collection, FactSource, Packed, View};
 use kube::api::{ApiResource, DynamicObject};
 use kube::core::GroupVersionKind;
 use kube::runtime::watcher::{self, Event};
@@ -20,8 +18,6 @@ const RETRY: Duration = Duration::from_millis(500);
 const MISSING_RETRY: Duration = Duration::from_secs(1);
 /// Ample for a role that was only just granted to take effect.
 const FORBIDDEN_PATIENCE: Duration = Duration::from_secs(30);
-/// Lets a burst of changes share one rebuild.
-const BETWEEN_UPDATES: Duration = Duration::from_millis(20);
 
 #[derive(Clone, Default)]
 pub enum Watched {
@@ -34,25 +30,45 @@ pub enum Watched {
     Synced(Arc<Collection>),
 }
 
+/// What a watch makes of its objects.
+pub struct Keeping {
+    /// Kept in step with each event, so that no request pays for an index.
+    pub views: Vec<View>,
+    /// Reduces an object to what is read of it. An event that changes none of that is no change.
+    pub reduce: Box<dyn Fn(Value) -> Value + Send + Sync>,
+    /// A page is parsed whole, which takes ten times its size.
+    pub page_size: u32,
+}
+
+impl Default for Keeping {
+    fn default() -> Self {
+        Self {
+            views: Vec::new(),
+            reduce: Box::new(|object| object),
+            page_size: 250,
+        }
+    }
+}
+
 /// The watch ends when this is dropped.
 pub struct FactWatch {
     state: watch::Receiver<Watched>,
     _task: JoinSet<()>,
 }
 
-type Objects = HashMap<(String, String), Arc<Value>>;
-
 struct Follower {
     source: FactSource,
-    objects: Objects,
+    keeping: Keeping,
+    objects: Collection,
     /// A list under way. It replaces `objects` whole, so that no request sees a part of it.
-    relisted: Objects,
+    relisted: Collection,
 }
 
 impl FactWatch {
     pub fn start(
         client: kube::Client,
         source: FactSource,
+        keeping: Keeping,
         changed: Arc<Notify>,
         on_error: impl Fn() + Send + 'static,
     ) -> Self {
@@ -63,8 +79,9 @@ impl FactWatch {
         };
         let follower = Follower {
             source,
-            objects: Objects::new(),
-            relisted: Objects::new(),
+            keeping,
+            objects: Collection::default(),
+            relisted: Collection::default(),
         };
         Self {
             state,
@@ -95,27 +112,23 @@ impl Follower {
             }
             None => kube::Api::all_with(client, &served),
         };
-        let config = watcher::Config::default().labels(&selector.to_string());
+        let config = watcher::Config::default()
+            .labels(&selector.to_string())
+            .page_size(self.keeping.page_size);
         let (mut last_failure, mut patience) = (None, Some(Instant::now() + FORBIDDEN_PATIENCE));
         // Every failure starts over with a list: a restored etcd or a CRD made anew leaves nothing to resume.
         loop {
-            let mut batches = watcher::watcher(api.clone(), config.clone())
-                .boxed()
-                .ready_chunks(1024);
+            let mut events = watcher::watcher(api.clone(), config.clone()).boxed();
             let error = loop {
-                let batch = batches.next().await.unwrap_or_default();
-                match batch.into_iter().try_fold(false, |changed, event| {
-                    event.map(|event| self.apply(event) | changed)
-                }) {
-                    Err(error) => break error,
-                    Ok(false) => {}
-                    Ok(true) => {
-                        (last_failure, patience) = (None, None);
-                        publish(Watched::Synced(Arc::new(
-                            self.objects.values().cloned().collect(),
-                        )));
-                        sleep(BETWEEN_UPDATES).await;
+                match events.try_next().await {
+                    Ok(Some(event)) => {
+                        if self.apply(event) {
+                            (last_failure, patience) = (None, None);
+                            publish(Watched::Synced(Arc::new(self.objects.clone())));
+                        }
                     }
+                    Ok(None) => return,
+                    Err(error) => break error,
                 }
             };
             let code = status_code(&error);
@@ -123,7 +136,7 @@ impl Follower {
             match code {
                 Some(410) => {}
                 Some(404) if is_news => {
-                    tracing::info!(resource, "the cluster doesn't serve this kind of fact yet");
+                    tracing::info!(resource, "the cluster doesn't serve this kind yet");
                     publish(Watched::Missing);
                 }
                 Some(404) => sleep(MISSING_RETRY).await,
@@ -150,39 +163,38 @@ impl Follower {
     /// Whether `objects` changed.
     fn apply(&mut self, event: Event<DynamicObject>) -> bool {
         match event {
-            Event::Init => self.relisted.clear(),
-            Event::InitApply(object) => self.relisted.extend(self.entry(object)),
+            Event::Init => {
+                self.relisted = Collection::default();
+                for view in &self.keeping.views {
+                    self.relisted.view(view);
+                }
+                false
+            }
+            Event::InitApply(object) => {
+                self.relisted.put(self.objects.shared(self.pack(object)));
+                false
+            }
             Event::InitDone => {
                 self.objects = std::mem::take(&mut self.relisted);
-                return true;
+                true
             }
-            Event::Apply(object) => {
-                self.objects.extend(self.entry(object));
-                return true;
-            }
-            Event::Delete(object) => {
-                return self
-                    .entry(object)
-                    .and_then(|(key, _)| self.objects.remove(&key))
-                    .is_some();
-            }
+            Event::Apply(object) => self.objects.put(self.pack(object)),
+            Event::Delete(object) => self.objects.remove(&self.pack(object)),
         }
-        false
     }
 
-    fn entry(&self, mut object: DynamicObject) -> Option<((String, String), Arc<Value>)> {
-        object.metadata.managed_fields = None;
-        // The items of a built-in kind's list don't say what they are.
-        let kind = &self.source.kind;
-        object.types = Some(kube::core::TypeMeta {
-            api_version: kind.api_version(),
-            kind: kind.kind.clone(),
-        });
-        let object = serde_json::to_value(object).ok()?;
-        Some((
-            (object.namespace().into(), object.name().into()),
-            Arc::new(object),
-        ))
+    fn pack(&self, object: DynamicObject) -> Arc<Packed> {
+        let (mut metadata, mut json) = (object.metadata, object.data);
+        metadata.managed_fields = None;
+        if let Some(fields) = json.as_object_mut() {
+            // The items of a built-in kind's list don't say what they are.
+            let kind = &self.source.kind;
+            fields.insert("apiVersion".into(), kind.api_version().into());
+            fields.insert("kind".into(), kind.kind.clone().into());
+            let metadata = serde_json::to_value(metadata).unwrap_or_default();
+            fields.insert("metadata".into(), metadata);
+        }
+        Arc::new(Packed::new(&(self.keeping.reduce)(json)))
     }
 }
 

@@ -22,6 +22,6 @@ pub use problem::Problem;
 pub use quantity::Quantity;
 pub use request::{ApplyMode, Operation, Request, User};
 pub use secrets::Secrets;
-pub use selector::{Operator, Requirement, Selector};
+pub use selector::{NAME_LABEL, Operator, Requirement, Selector};
 pub use text::printable;
 pub use version::KubeVersion;

@@ -7,6 +7,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+/// The API server gives every Namespace its name as this label.
+pub const NAME_LABEL: &str = "kubernetes.io/metadata.name";
+
 /// A Kubernetes label selector. An empty one matches everything.
 #[derive(
     Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
@@ -54,6 +57,26 @@ impl Selector {
                 .match_expressions
                 .iter()
                 .all(|it| it.admits(label(&it.key)))
+    }
+
+    /// `namespace` is the Namespace of that name, if it is known. `None` if the answer hangs on it.
+    pub fn selects_namespace(&self, name: &str, namespace: Option<&Value>) -> Option<bool> {
+        let label = |key: &str| match key {
+            NAME_LABEL => Some(Some(name)),
+            _ => namespace.map(|it| it["metadata"]["labels"][key].as_str()),
+        };
+        let labels = self.match_labels.iter();
+        let equal = labels.map(|(key, value)| Some(label(key)? == Some(value)));
+        let tests = self.match_expressions.iter();
+        let mut selected = Some(true);
+        for holds in equal.chain(tests.map(|it| Some(it.admits(label(&it.key)?)))) {
+            match holds {
+                Some(true) => {}
+                Some(false) => return Some(false),
+                None => selected = None,
+            }
+        }
+        selected
     }
 
     /// Why the API server would refuse this selector, if it would.
@@ -109,5 +132,25 @@ impl fmt::Display for Selector {
             },
         );
         f.write_str(&labels.chain(expressions).collect::<Vec<_>>().join(","))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_name_settles_what_it_can_of_an_unknown_namespace() {
+        let labels = json!({"matchLabels": {NAME_LABEL: "shop", "stage": "live"}});
+        let selector = Selector::deserialize(labels).unwrap();
+        let staged = |stage| json!({"metadata": {"labels": {"stage": stage}}});
+        assert_eq!(selector.selects_namespace("blog", None), Some(false));
+        assert_eq!(selector.selects_namespace("shop", None), None);
+        for (stage, selected) in [("live", true), ("test", false)] {
+            let answer = selector.selects_namespace("shop", Some(&staged(stage)));
+            assert_eq!(answer, Some(selected));
+        }
     }
 }

@@ -1,6 +1,7 @@
 //! Other objects that rules read, as one snapshot for files and watches alike.
 
 mod collection;
+mod packed;
 mod view;
 
 use std::collections::{HashMap, HashSet};
@@ -9,7 +10,8 @@ use std::sync::Arc;
 use serde_json::Value;
 
 pub use collection::Collection;
-pub use view::View;
+pub use packed::Packed;
+pub use view::{Index, View};
 
 use holdfast_core::{Gvk, Object, Selector};
 
@@ -33,20 +35,22 @@ impl FactSource {
         }
     }
 
-    fn selects(&self, object: &Value) -> bool {
+    fn selects(&self, object: &Packed) -> bool {
+        let labels = || object.unpack_at(["metadata", "labels"]);
         self.namespace
             .as_ref()
-            .is_none_or(|namespace| namespace == object.namespace())
-            && self.selector.matches(object.labels())
+            .is_none_or(|namespace| namespace == object.text(&["metadata", "namespace"]))
+            && (self.selector.is_empty() || self.selector.matches(labels().as_object()))
     }
 
     /// Cheap, so that it can be asked of every checked object.
     pub fn has_kind_of(&self, object: &Value) -> bool {
-        let group = object
-            .api_version()
-            .split_once('/')
-            .map_or("", |(group, _)| group);
-        self.kind.kind == object.kind() && self.kind.group == group
+        self.has_kind(object.api_version(), object.kind())
+    }
+
+    fn has_kind(&self, api_version: &str, kind: &str) -> bool {
+        let group = api_version.split_once('/').map_or("", |(group, _)| group);
+        self.kind.kind == kind && self.kind.group == group
     }
 }
 
@@ -59,12 +63,18 @@ pub struct Facts {
 impl Facts {
     /// A source is known once any object of its kind is given. Of two objects of one name, the later wins.
     pub fn from_objects(sources: &[FactSource], objects: impl IntoIterator<Item = Value>) -> Self {
+        let packed = objects.into_iter().map(|it| Arc::new(Packed::new(&it)));
+        Self::from_packed(sources, packed)
+    }
+
+    pub fn from_packed(sources: &[FactSource], objects: impl Iterator<Item = Arc<Packed>>) -> Self {
         let mut known: HashMap<&FactSource, Collection> = HashMap::new();
-        for object in objects.into_iter().map(Arc::new) {
-            for source in sources.iter().filter(|source| source.has_kind_of(&object)) {
+        for object in objects {
+            let (api_version, kind) = (object.text(&["apiVersion"]), object.text(&["kind"]));
+            for source in sources.iter().filter(|it| it.has_kind(api_version, kind)) {
                 let collection = known.entry(source).or_default();
                 if source.selects(&object) {
-                    collection.insert(object.clone());
+                    collection.put(object.clone());
                 }
             }
         }

@@ -145,9 +145,14 @@ impl PolicySet {
             .map(String::as_str)
     }
 
-    pub fn projection(&self, group: &str, resource: &str) -> &Projection {
+    /// What to read of a request's objects, which are of that `kind`.
+    pub fn projection(&self, kind: &Gvk, group: &str, resource: &str) -> &Projection {
         static NOTHING: Projection = Projection::Fields(Vec::new());
-        if self.admission_policies.may_match(group, resource) {
+        let stands_in = matches!(
+            (kind.group.as_str(), kind.kind.as_str()),
+            ("autoscaling", "Scale") | ("", "Binding")
+        );
+        if stands_in || self.admission_policies.may_match(group, resource) {
             return &Projection::Everything;
         }
         self.resource(group, resource)

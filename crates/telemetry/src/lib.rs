@@ -1,11 +1,13 @@
 //! What a long-running command shows of itself: logs, metrics and health.
 
+mod listen;
 mod metrics;
 mod ops;
 mod sink;
 
 use std::io;
 
+pub use listen::listen;
 pub use metrics::Metrics;
 pub use ops::{serve_ops, spawn_ops};
 pub use sink::flush_logs;

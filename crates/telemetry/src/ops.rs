@@ -5,7 +5,6 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use anyhow::Context;
 use axum::Router;
 use axum::http::{StatusCode, header};
 use axum::routing::get;
@@ -15,14 +14,33 @@ use hyper_util::service::TowerToHyperService;
 use tokio::net::TcpListener;
 use tokio::time::{sleep, timeout};
 
-use super::Metrics;
+use super::{Metrics, listen};
 
 const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
 /// A connection serves one request, so none can be held for longer.
 const CONNECTION_TIMEOUT: Duration = Duration::from_secs(10);
 
-/// Runs until it is dropped.
-pub async fn serve_ops(listener: TcpListener, metrics: Arc<Metrics>, ready: Arc<AtomicBool>) {
+/// Answers from a thread of its own, so that no amount of other work can fail a probe.
+pub fn serve_ops(
+    listener: std::net::TcpListener,
+    metrics: Arc<Metrics>,
+    ready: Arc<AtomicBool>,
+) -> std::io::Result<()> {
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()?;
+    let listener = {
+        let _within = runtime.enter();
+        TcpListener::from_std(listener)?
+    };
+    let serve = move || runtime.block_on(answer(listener, metrics, ready));
+    std::thread::Builder::new()
+        .name("ops".into())
+        .spawn(serve)
+        .map(drop)
+}
+
+async fn answer(listener: TcpListener, metrics: Arc<Metrics>, ready: Arc<AtomicBool>) {
     let readiness = async move || {
         if ready.load(Ordering::Relaxed) {
             (StatusCode::OK, "ready\n")
@@ -60,9 +78,7 @@ pub async fn spawn_ops(
     ready: Arc<AtomicBool>,
 ) -> anyhow::Result<()> {
     if let Some(address) = address {
-        let listener = TcpListener::bind(address).await;
-        let listener = listener.with_context(|| format!("cannot listen on {address}"))?;
-        tokio::spawn(serve_ops(listener, metrics, ready));
+        serve_ops(listen(address)?, metrics, ready)?;
     }
     Ok(())
 }

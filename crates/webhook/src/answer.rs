@@ -1,15 +1,17 @@
 //! Judges one review, and leaves its trace in the logs and metrics.
 
+use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Instant;
 
-use holdfast_core::{Decision, Request, Violation};
+use holdfast_core::{Decision, Request, Secrets, Violation};
+use holdfast_policy::PolicySet;
 use holdfast_policy::engine::{self, Share};
 use holdfast_policy::wording::PROBE_ANSWER;
 use holdfast_telemetry::Metrics;
 
 use super::response;
-use super::review::{self, Review};
+use super::review::{Reader, Review};
 use super::state::Snapshot;
 
 #[derive(Clone, Copy)]
@@ -19,17 +21,32 @@ pub enum Job {
     Probe,
 }
 
-/// The error says why the body is no AdmissionReview.
+impl Job {
+    /// Reads of the objects what this job needs.
+    pub fn read(
+        self,
+        body: &[u8],
+        set: &PolicySet,
+        allowance: &Cell<usize>,
+    ) -> serde_json::Result<Review> {
+        let reader = Reader {
+            projection: &|kind, group, resource| set.projection(kind, group, resource),
+            allowance,
+        };
+        reader.read(body)
+    }
+}
+
 pub fn answer(
     job: Job,
-    body: &[u8],
+    mut review: Review,
+    started: Instant,
     snapshot: &Snapshot,
     metrics: &Metrics,
 ) -> serde_json::Result<Vec<u8>> {
-    let (started, Snapshot { set, facts }) = (Instant::now(), snapshot);
-    let mut review = review::parse(body, set)?;
+    let Snapshot { set, facts } = snapshot;
     let request = &mut review.request;
-    let (route, decision) = match job {
+    let (route, mut decision) = match job {
         Job::Validate(share) => (
             "validate",
             fail_closed(|it| engine::validate(set, facts, request, share, it)),
@@ -49,6 +66,7 @@ pub fn answer(
             );
         }
     };
+    conceal(set, &review.request, &mut decision);
     trace(&review, &decision, metrics);
     let response = response::encode(&review, &decision);
     let Request { kind, resource, .. } = &review.request;
@@ -60,6 +78,16 @@ pub fn answer(
         started.elapsed(),
     );
     response
+}
+
+fn conceal(set: &PolicySet, request: &Request, decision: &mut Decision) {
+    if decision.has_findings() && set.has_secrets(&request.kind.group, &request.resource) {
+        let mut secrets = Secrets::default();
+        for object in request.object.iter().chain(&request.old_object) {
+            secrets.add(object, set.sensitive_paths(&request.kind, object));
+        }
+        secrets.conceal(decision);
+    }
 }
 
 /// A bug must not let a write through, nor take the process down with it.

@@ -1,9 +1,11 @@
 //! Accepts connections, and ends those that are too many, too slow or idle.
 
+use std::collections::HashMap;
+use std::io::ErrorKind;
 use std::pin::pin;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Duration;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::time::{Duration, Instant};
 
 use axum::Router;
 use hyper::service::{Service, service_fn};
@@ -11,7 +13,7 @@ use hyper_util::rt::{TokioExecutor, TokioIo};
 use hyper_util::server::conn::auto;
 use hyper_util::service::TowerToHyperService;
 use tokio::net::{TcpListener, TcpStream};
-use tokio::task::JoinSet;
+use tokio::task::{self, AbortHandle, JoinSet};
 use tokio::time::{sleep, timeout};
 
 use super::Shared;
@@ -20,6 +22,8 @@ use super::Shared;
 const MOST_STREAMS: u32 = 100;
 /// HTTP/1.1's read buffer, which also bounds the headers.
 const READ_BUFFER_BYTES: usize = 64 << 10;
+/// Ample for a handshake and the request that follows it.
+const FIRST_REQUEST: Duration = Duration::from_secs(1);
 
 #[derive(Clone, Copy, Debug)]
 pub struct Limits {
@@ -47,27 +51,91 @@ impl Limits {
     }
 }
 
-/// Returns once `shared.closing` is cancelled and every connection has ended.
-pub async fn accept(listener: TcpListener, routes: Router, shared: Arc<Shared>) {
-    let mut connections = JoinSet::new();
-    while let Some(accepted) = shared.closing.run_until_cancelled(listener.accept()).await {
-        while connections.try_join_next().is_some() {}
-        match accepted {
-            Ok(_) if connections.len() >= shared.limits.max_connections => {
-                shared.metrics.refusal("connections")
-            }
-            Ok((stream, _)) => {
-                drop(connections.spawn(serve(stream, routes.clone(), shared.clone())))
-            }
-            // Out of file descriptors, most likely. Trying again at once would spin.
-            Err(_) => sleep(Duration::from_millis(50)).await,
-        }
-    }
-    drop(listener);
-    while connections.join_next().await.is_some() {}
+/// When a connection was last heard from, as a count of requests and connections on the whole port.
+struct Activity {
+    clock: Arc<AtomicU64>,
+    accepted: Instant,
+    last: AtomicU64,
+    has_asked: AtomicBool,
 }
 
-async fn serve(stream: TcpStream, routes: Router, shared: Arc<Shared>) {
+impl Activity {
+    fn new(clock: &Arc<AtomicU64>) -> Self {
+        Self {
+            clock: clock.clone(),
+            accepted: Instant::now(),
+            last: clock.fetch_add(1, Ordering::Relaxed).into(),
+            has_asked: false.into(),
+        }
+    }
+
+    fn note_request(&self) {
+        let now = self.clock.fetch_add(1, Ordering::Relaxed);
+        self.last.store(now, Ordering::Relaxed);
+        self.has_asked.store(true, Ordering::Relaxed);
+    }
+
+    /// The lowest goes first: one that has had its time and never asked anything, else the most idle.
+    fn claim(&self) -> (bool, u64) {
+        let may_be_useful =
+            self.has_asked.load(Ordering::Relaxed) || self.accepted.elapsed() < FIRST_REQUEST;
+        (may_be_useful, self.last.load(Ordering::Relaxed))
+    }
+}
+
+#[derive(Default)]
+struct Connections {
+    tasks: JoinSet<()>,
+    open: HashMap<task::Id, (AbortHandle, Arc<Activity>)>,
+}
+
+impl Connections {
+    fn forget_ended(&mut self) {
+        while let Some(ended) = self.tasks.try_join_next_with_id() {
+            self.open
+                .remove(&ended.map_or_else(|error| error.id(), |(id, ())| id));
+        }
+    }
+
+    /// Refusing the new connection in its place would let silent clients lock the API server out.
+    fn close_most_idle(&mut self, shared: &Shared) {
+        let idlest = self.open.iter().min_by_key(|(_, (_, it))| it.claim());
+        let id = idlest.map(|(id, _)| *id);
+        if let Some((task, _)) = id.and_then(|id| self.open.remove(&id)) {
+            task.abort();
+            shared.metrics.refusal("connections");
+        }
+    }
+}
+
+/// Returns once `shared.closing` is cancelled and every connection has ended.
+pub async fn accept(listener: TcpListener, routes: Router, shared: Arc<Shared>) {
+    let (mut connections, clock) = (Connections::default(), Arc::default());
+    while let Some(accepted) = shared.closing.run_until_cancelled(listener.accept()).await {
+        connections.forget_ended();
+        let stream = match accepted {
+            Ok((stream, _)) => stream,
+            Err(error) if error.kind() == ErrorKind::ConnectionAborted => continue,
+            // Out of file descriptors, most likely. Trying again at once would spin.
+            Err(_) => {
+                connections.close_most_idle(&shared);
+                sleep(Duration::from_millis(1)).await;
+                continue;
+            }
+        };
+        if connections.open.len() >= shared.limits.max_connections {
+            connections.close_most_idle(&shared);
+        }
+        let activity = Arc::new(Activity::new(&clock));
+        let serving = serve(stream, routes.clone(), shared.clone(), activity.clone());
+        let task = connections.tasks.spawn(serving);
+        connections.open.insert(task.id(), (task, activity));
+    }
+    drop(listener);
+    while connections.tasks.join_next().await.is_some() {}
+}
+
+async fn serve(stream: TcpStream, routes: Router, shared: Arc<Shared>, activity: Arc<Activity>) {
     let limits = shared.limits;
     // Without it an answer can wait 40 ms for an acknowledgement. Failing costs only that.
     let _ = stream.set_nodelay(true);
@@ -88,9 +156,9 @@ async fn serve(stream: TcpStream, routes: Router, shared: Arc<Shared>) {
         &shared.closing
     };
 
-    let (used, routes) = (AtomicBool::new(false), TowerToHyperService::new(routes));
+    let routes = TowerToHyperService::new(routes);
     let service = service_fn(|request| {
-        used.store(true, Ordering::Relaxed);
+        activity.note_request();
         routes.call(request)
     });
     let mut builder = auto::Builder::new(TokioExecutor::new());
@@ -102,8 +170,9 @@ async fn serve(stream: TcpStream, routes: Router, shared: Arc<Shared>) {
     let mut connection = pin!(builder.serve_connection(TokioIo::new(stream), service));
     let idle = async {
         loop {
+            let last = activity.last.load(Ordering::Relaxed);
             sleep(Duration::from_secs(limits.idle_timeout.into())).await;
-            if !used.swap(false, Ordering::Relaxed) {
+            if activity.last.load(Ordering::Relaxed) == last {
                 break;
             }
         }

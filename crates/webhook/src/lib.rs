@@ -9,6 +9,7 @@ mod review;
 mod routes;
 mod state;
 mod tls;
+mod turns;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -21,7 +22,7 @@ pub use state::FactsFrom;
 use state::{Keeper, Snapshot};
 pub use tls::{ClientAuth, Identity};
 use tokio::net::TcpListener;
-use tokio::sync::{Semaphore, watch};
+use tokio::sync::watch;
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 
@@ -45,7 +46,8 @@ struct Shared {
     snapshot: ArcSwapOption<Snapshot>,
     tls: tls::Tls,
     limits: Limits,
-    memory: Semaphore,
+    buffers: body::Buffers,
+    turns: turns::Turns,
     metrics: Arc<Metrics>,
     ready: Arc<AtomicBool>,
     /// The stages of a server's life, each of which comes once.
@@ -66,7 +68,8 @@ impl Server {
             snapshot: ArcSwapOption::empty(),
             tls: tls::Tls::load(settings.identity, settings.clients, &metrics)?,
             limits: settings.limits,
-            memory: Semaphore::new(body::MAX_BUFFERED_BYTES),
+            buffers: body::Buffers::default(),
+            turns: turns::Turns::default(),
             metrics,
             ready: Arc::default(),
             synced: CancellationToken::new(),

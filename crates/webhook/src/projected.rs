@@ -11,6 +11,8 @@ use serde_json::{Map, Value};
 
 /// A body of `{"":0},` repeated takes a hundred times its size once parsed, so its size is no bound.
 pub const MAX_PARSED_BYTES: usize = 96 << 20;
+/// That factor, with room to spare.
+pub const MOST_GROWTH: usize = 128;
 /// Roughly what a value, and a map's first node, take in memory.
 const VALUE_BYTES: usize = 64;
 const MAP_BYTES: usize = 640;
@@ -22,7 +24,7 @@ pub struct Key<'a>(#[serde(borrow)] pub Cow<'a, str>);
 #[derive(Clone, Copy)]
 pub struct Projected<'a> {
     pub projection: &'a Projection,
-    /// What is left of [`MAX_PARSED_BYTES`].
+    /// The bytes that parsed values may still take. Zero once they have taken too many.
     pub allowance: &'a Cell<usize>,
 }
 
@@ -35,8 +37,8 @@ impl Projected<'_> {
                 MAX_PARSED_BYTES >> 20
             ))
         };
-        self.allowance.set(left.ok_or_else(too_many)?);
-        Ok(())
+        self.allowance.set(left.unwrap_or(0));
+        left.map(drop).ok_or_else(too_many)
     }
 }
 

@@ -21,14 +21,33 @@ pub struct Review {
 
 /// The error says why the body is no AdmissionReview.
 pub fn parse(body: &[u8], set: &PolicySet) -> Result<Review, serde_json::Error> {
-    let mut json = serde_json::Deserializer::from_slice(body);
-    let review = json.deserialize_map(Envelope(set))?;
-    json.end().map(|()| review)
+    let reader = Reader {
+        projection: &|kind, group, resource| set.projection(kind, group, resource),
+        allowance: &Cell::new(MAX_PARSED_BYTES),
+    };
+    reader.read(body)
 }
 
-struct Envelope<'a>(&'a PolicySet);
+/// Picks what to read of the objects, by their kind and their resource's group and name.
+pub type Choice<'a, 'p> = &'a dyn Fn(&Gvk, &str, &str) -> &'p Projection;
 
-impl<'de> Visitor<'de> for Envelope<'_> {
+#[derive(Clone, Copy)]
+pub struct Reader<'a, 'p> {
+    pub projection: Choice<'a, 'p>,
+    pub allowance: &'a Cell<usize>,
+}
+
+impl Reader<'_, '_> {
+    pub fn read(self, body: &[u8]) -> Result<Review, serde_json::Error> {
+        let mut json = serde_json::Deserializer::from_slice(body);
+        let review = json.deserialize_map(Envelope(self))?;
+        json.end().map(|()| review)
+    }
+}
+
+struct Envelope<'a, 'p>(Reader<'a, 'p>);
+
+impl<'de> Visitor<'de> for Envelope<'_, '_> {
     type Value = Review;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -41,7 +60,7 @@ impl<'de> Visitor<'de> for Envelope<'_> {
             match key.as_ref() {
                 "apiVersion" => has_version = fields.next_value::<Key<'_>>()?.0 == API_VERSION,
                 "kind" => has_kind = fields.next_value::<Key<'_>>()?.0 == "AdmissionReview",
-                "request" => review = Some(fields.next_value_seed(RequestReader(self.0))?),
+                "request" => review = Some(fields.next_value_seed(self.0)?),
                 _ => drop(fields.next_value::<IgnoredAny>()?),
             }
         }
@@ -65,13 +84,11 @@ struct Resource {
 
 enum Object<'de> {
     Read(Value),
-    /// It came before `resource`, which the API server never does, and is read at the end.
+    /// It came before `kind` or `resource`, which the API server never does, and is read at the end.
     Early(&'de RawValue),
 }
 
-struct RequestReader<'a>(&'a PolicySet);
-
-impl<'de> DeserializeSeed<'de> for RequestReader<'_> {
+impl<'de> DeserializeSeed<'de> for Reader<'_, '_> {
     type Value = Review;
 
     fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Review, D::Error> {
@@ -79,7 +96,7 @@ impl<'de> DeserializeSeed<'de> for RequestReader<'_> {
     }
 }
 
-impl<'de> Visitor<'de> for RequestReader<'_> {
+impl<'de> Visitor<'de> for Reader<'_, '_> {
     type Value = Review;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -87,9 +104,9 @@ impl<'de> Visitor<'de> for RequestReader<'_> {
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut fields: A) -> Result<Review, A::Error> {
-        let allowance = &Cell::new(MAX_PARSED_BYTES);
+        let allowance = self.allowance;
         let (mut uid, mut request) = (String::new(), Request::default());
-        let (mut operation, mut reader) = (None, None);
+        let (mut operation, mut kind, mut resource, mut reader) = (None, None, None, None);
         let mut objects = [Object::Read(Value::Null), Object::Read(Value::Null)];
         let text = |fields: &mut A| {
             fields
@@ -99,23 +116,22 @@ impl<'de> Visitor<'de> for RequestReader<'_> {
         while let Some(Key(key)) = fields.next_key()? {
             match key.as_ref() {
                 "uid" => uid = text(&mut fields)?,
-                "kind" => request.kind = fields.next_value()?,
-                // A second one would have the objects read for one resource and judged for another.
-                "resource" if reader.is_some() => {
-                    return Err(de::Error::duplicate_field("resource"));
-                }
-                "resource" => {
-                    let Resource {
-                        group,
-                        version,
-                        resource,
-                    } = fields.next_value()?;
-                    reader = Some(Projected {
-                        projection: self.0.projection(&group, &resource),
-                        allowance,
-                    });
-                    request.resource = resource;
-                    request.resource_api = Some((group, version));
+                "kind" | "resource" => {
+                    // A second one would have the objects read for one resource and judged for another.
+                    let is_second = match key.as_ref() {
+                        "kind" => kind.replace(fields.next_value::<Gvk>()?).is_some(),
+                        _ => resource.replace(fields.next_value::<Resource>()?).is_some(),
+                    };
+                    if is_second {
+                        return Err(de::Error::custom(format_args!("duplicate field `{key}`")));
+                    }
+                    reader = kind
+                        .as_ref()
+                        .zip(resource.as_ref())
+                        .map(|(kind, it)| Projected {
+                            projection: (self.projection)(kind, &it.group, &it.resource),
+                            allowance,
+                        });
                 }
                 "subResource" => request.subresource = text(&mut fields)?,
                 "name" => request.name = text(&mut fields)?,
@@ -125,8 +141,12 @@ impl<'de> Visitor<'de> for RequestReader<'_> {
                 "dryRun" => {
                     request.dry_run = fields.next_value::<Option<bool>>()?.unwrap_or_default()
                 }
-                // Only a plain policy can read them, and it makes the projection whole.
-                "options" if reader.is_none_or(|it| *it.projection == Projection::Everything) => {
+                // Only a cascade and a plain policy read them.
+                "options"
+                    if operation == Some(Operation::Delete)
+                        || reader.is_none_or(|it| *it.projection == Projection::Everything)
+                        || operation.is_none() =>
+                {
                     request.options = Some(fields.next_value_seed(Projected {
                         projection: &Projection::Everything,
                         allowance,
@@ -145,12 +165,12 @@ impl<'de> Visitor<'de> for RequestReader<'_> {
         if uid.is_empty() {
             return Err(missing("uid"));
         }
-        if request.kind.kind.is_empty() {
-            return Err(missing("kind"));
-        }
-        let Gvk { group, version, .. } = &request.kind;
-        (request.resource_api).take_if(|api| (&api.0, &api.1) == (group, version));
-        let reader = reader.ok_or_else(|| missing("resource"))?;
+        let kind = kind.filter(|it| !it.kind.is_empty());
+        request.kind = kind.ok_or_else(|| missing("kind"))?;
+        let (resource, reader) = resource.zip(reader).ok_or_else(|| missing("resource"))?;
+        request.resource = resource.resource;
+        request.resource_api = Some((resource.group, resource.version))
+            .filter(|api| (&api.0, &api.1) != (&request.kind.group, &request.kind.version));
         request.operation = operation.ok_or_else(|| missing("operation"))?;
         let [object, old_object] = objects.map(|object| match object {
             Object::Read(value) => Ok(value),

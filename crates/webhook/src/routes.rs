@@ -1,7 +1,9 @@
 //! The webhook's HTTP routes.
 
+use std::cell::Cell;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
+use std::time::Instant;
 
 use axum::Router;
 use axum::extract::{Request, State};
@@ -13,7 +15,13 @@ use tokio::time::timeout;
 
 use super::Shared;
 use super::answer::{Job, answer};
-use super::body::{self, Refusal};
+use super::body::Refusal;
+use super::projected::MAX_PARSED_BYTES;
+use super::turns::Turn;
+
+/// Up to here, judging a review costs less than handing it to another thread would save.
+const LIGHT_BODY_BYTES: usize = 512 << 10;
+const LIGHT_PARSED_BYTES: usize = 256 << 10;
 
 pub fn routes(shared: Arc<Shared>) -> Router {
     let job = |job: Job| {
@@ -74,35 +82,33 @@ async fn handle(job: Job, shared: Arc<Shared>, request: Request) -> Response {
 
 async fn judge(job: Job, shared: &Shared, request: Request) -> Result<Vec<u8>, Refusal> {
     let limit = shared.limits.read_timeout();
-    let too_slow = |_| {
-        Refusal::new(
-            StatusCode::REQUEST_TIMEOUT,
-            "too_slow",
-            format!("the body did not arrive in {} s", limit.as_secs()),
-        )
-    };
-    let body = timeout(limit, body::read(request.into_body(), &shared.memory))
+    let too_slow =
+        |_| Refusal::too_slow(format!("the body did not arrive in {} s", limit.as_secs()));
+    let body = timeout(limit, shared.buffers.read(request.into_body()))
         .await
         .map_err(too_slow)??;
-    let snapshot = shared.snapshot.load();
-    let not_ready = || {
-        Refusal::new(
-            StatusCode::SERVICE_UNAVAILABLE,
-            "not_ready",
-            "the facts have not synced yet",
-        )
+    let started = Instant::now();
+    let snapshot = shared.snapshot.load_full().ok_or_else(|| {
+        let cause = "the facts have not synced yet";
+        Refusal::new(StatusCode::SERVICE_UNAVAILABLE, "not_ready", cause)
+    })?;
+    let read = |allowance: &Cell<usize>| job.read(&body.bytes, &snapshot.set, allowance);
+    let read_if_light = || {
+        let allowance = Cell::new(LIGHT_PARSED_BYTES);
+        let review = (body.bytes.len() <= LIGHT_BODY_BYTES).then(|| read(&allowance));
+        review.filter(|_| allowance.get() > 0)
     };
-    answer(
-        job,
-        &body.bytes,
-        snapshot.as_deref().ok_or_else(not_ready)?,
-        &shared.metrics,
-    )
-    .map_err(|error| {
-        Refusal::new(
-            StatusCode::BAD_REQUEST,
-            "malformed",
-            format!("the body is not an AdmissionReview: {error}"),
-        )
-    })
+    let (review, turn) = match read_if_light() {
+        Some(review) => (review, Turn::Light),
+        None => {
+            let turn = shared.turns.wait(body.bytes.len()).await?;
+            (turn.run(|| read(&Cell::new(MAX_PARSED_BYTES))), turn)
+        }
+    };
+    drop(body);
+    let malformed =
+        |error| Refusal::malformed(format!("the body is not an AdmissionReview: {error}"));
+    let review = review.map_err(malformed)?;
+    turn.run(|| answer(job, review, started, &snapshot, &shared.metrics))
+        .map_err(malformed)
 }

@@ -6,9 +6,8 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
-use super::connection::{Connection, trusting};
 use super::harness::{Serve, Site, freezing, policy, update};
-use crate::support::{eventually, wait_until};
+use crate::support::wait_until;
 
 const MIB: usize = 1 << 20;
 
@@ -94,30 +93,65 @@ fn a_body_is_bounded_in_size_nesting_and_memory() {
 }
 
 #[test]
-fn large_bodies_share_one_budget_that_small_ones_do_not_need() {
+fn stalled_uploads_give_way_to_good_ones() {
     let serve = capped(&Site::new(), &["--read-timeout=600"]);
     let stall = |_| {
         let mut connection = serve.connect();
         connection.send_head("/validate", 8 * MIB).unwrap();
-        // The server hangs up on those that are over the budget.
+        // The server hangs up on those that it has no room for.
         let _ = connection.send(&vec![b' '; 7 * MIB]);
         connection
     };
-    let stalled: Vec<_> = (0..48).map(stall).collect();
-    assert!(
-        serve
-            .metrics()
-            .contains(r#"holdfast_refusals_total{reason="busy"}"#)
-    );
+    let mut stalled: Vec<_> = (0..36).map(stall).collect();
     assert_judges(&serve);
-    drop(stalled);
     let large = holding("unread", &format!("{:?}", "x".repeat(7 * MIB)));
-    wait_until("the budget is free again", || {
-        serve
-            .connect()
-            .post("/validate", &large)
-            .is_ok_and(|it| it.code == 200)
+    wait_until("a large review is judged", || {
+        let answer = serve.connect().post("/validate", &large);
+        answer.is_ok_and(|it| it.code == 200)
     });
+    let first = stalled[0].receive().unwrap();
+    assert!(
+        first.code == 408 && first.text.contains("stalled"),
+        "{first:?}"
+    );
+}
+
+#[test]
+fn large_reviews_take_turns_within_the_memory_limit() {
+    let serve = capped(&Site::new(), &[]);
+    // Each takes about 50 MiB once parsed, so all at once would be killed.
+    let wide = holding("a", &format!("[{}0]", r#"{"":0},"#.repeat(70_000)));
+    let answers = std::thread::scope(|scope| {
+        let asks = [(); 6].map(|()| scope.spawn(|| serve.connect().post("/validate", &wide)));
+        asks.map(|it| it.join().unwrap().unwrap())
+    });
+    let (judged, busy): (Vec<_>, Vec<_>) = answers.iter().partition(|it| it.code == 200);
+    assert!(!judged.is_empty() && judged.iter().all(|it| it.text.contains("a is immutable")));
+    assert!(busy.iter().all(|it| it.code == 503), "{busy:?}");
+    assert_judges(&serve);
+}
+
+#[test]
+fn a_log_that_nobody_reads_holds_up_no_review() {
+    let site = Site::new();
+    site.write("policy.json", &freezing("a"));
+    // The first line, which the harness waits for, is passed on. Then the pipe fills.
+    let script =
+        r#"exec "$0" "$@" 2> >(grep -m1 listening; while kill -0 $$ 2>&-; do sleep 1; done)"#;
+    let mut shell = Command::new("bash");
+    shell.args(["-c", script, env!("CARGO_BIN_EXE_holdfast")]);
+    let serve = site.launch(
+        shell,
+        &["--offline", "--packs=none", "--policies=policy.json"],
+    );
+    wait_until("serve is ready", || serve.readiness() == Some(200));
+    let mut review = update(json!({"a": 1}), json!({"a": 2}));
+    review["request"]["userInfo"]["username"] = "u".repeat(20_000).into();
+    let mut connection = serve.connect();
+    for _ in 0..200 {
+        let answer = connection.post("/validate", &review.to_string()).unwrap();
+        assert!(answer.text.contains("a is immutable"), "{answer:?}");
+    }
 }
 
 #[test]
@@ -145,22 +179,27 @@ fn an_expression_that_runs_away_denies() {
 }
 
 #[test]
-fn idle_connections_hold_nobody_up_and_one_too_many_is_closed() {
-    let site = Site::new();
-    let serve = capped(&site, &["--max-connections=502", "--idle-timeout=600"]);
-    let mut idle: Vec<_> = (0..500).map(|_| serve.connect()).collect();
+fn a_new_connection_takes_the_place_of_the_most_idle() {
+    let serve = capped(
+        &Site::new(),
+        &["--max-connections=50", "--idle-timeout=600"],
+    );
+    let mut silent: Vec<_> = (0..49).map(|_| serve.connect()).collect();
+    let (mut busy, review) = (serve.connect(), holding("a", "1"));
+    for _ in 0..60 {
+        assert_eq!(busy.post("/validate", &review).unwrap().code, 200);
+        silent.push(serve.connect());
+    }
     assert_judges(&serve);
-    let open =
-        || Connection::open(serve.port, trusting(&site.ca())).map_err(|error| error.to_string());
-    idle.extend([(); 2].map(|()| eventually("there is room", open)));
-    assert!(open().is_err());
+    assert_eq!(
+        silent[0].receive().unwrap_err().kind(),
+        ErrorKind::UnexpectedEof
+    );
     assert!(
         serve
             .metrics()
             .contains(r#"holdfast_refusals_total{reason="connections"}"#)
     );
-    idle.truncate(100);
-    eventually("there is room again", open);
 }
 
 #[test]

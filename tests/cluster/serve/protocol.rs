@@ -191,6 +191,9 @@ fn each_denial_and_exemption_is_one_log_line_and_no_secret_is_in_any_output() {
         [false, true, false]
     );
 
+    wait_until("all three are logged", || {
+        serve.process.log().matches(r#""uid""#).count() == 3
+    });
     let (log, metrics) = (serve.process.log(), serve.metrics());
     assert!(
         !format!("{answers:?}{log}{metrics}").contains("hunter"),

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde_json::Value as Json;
 
-use super::Value;
+use super::{ListStore, Value};
 use crate::Budget;
 use crate::error::{EvalError, Outcome};
 use crate::escape::escape;
@@ -16,6 +16,7 @@ use crate::types::{ListKind, ListType};
 pub enum List<'a> {
     Json(&'a Vec<Json>, Option<&'a ListType>),
     Values(Arc<Vec<Value<'a>>>, Option<&'a ListType>),
+    Stored(&'a dyn ListStore, u32),
 }
 
 impl<'a> List<'a> {
@@ -23,6 +24,7 @@ impl<'a> List<'a> {
         match self {
             Self::Json(items, _) => items.len(),
             Self::Values(items, _) => items.len(),
+            Self::Stored(store, at) => store.count(*at),
         }
     }
 
@@ -35,6 +37,7 @@ impl<'a> List<'a> {
         let item = match self {
             Self::Json(items, ty) => Value::maybe_typed(items.get(index)?, ty.map(|ty| &ty.item)),
             Self::Values(items, _) => items.get(index)?.clone(),
+            Self::Stored(store, at) => store.item(*at, index)?,
         };
         Some(item.read())
     }
@@ -44,8 +47,10 @@ impl<'a> List<'a> {
     }
 
     pub fn declared(&self) -> Option<&'a ListType> {
-        let (Self::Json(_, ty) | Self::Values(_, ty)) = self;
-        *ty
+        match self {
+            Self::Json(_, ty) | Self::Values(_, ty) => *ty,
+            Self::Stored(..) => None,
+        }
     }
 
     /// `None` unless this is a set or a keyed list.

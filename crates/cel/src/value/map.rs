@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use serde_json::Value as Json;
 
-use super::Value;
+use super::{MapStore, Value};
 use crate::error::{EvalError, Outcome};
 use crate::{Budget, Type, escape};
 
@@ -19,6 +19,7 @@ pub enum Map<'a> {
     /// With a map or object type if it comes from a schema.
     Json(&'a JsonMap, Option<&'a Type>),
     Values(Arc<Entries<'a>>),
+    Stored(&'a dyn MapStore, u32),
 }
 
 impl<'a> From<Entries<'a>> for Value<'a> {
@@ -33,6 +34,7 @@ impl<'a> Map<'a> {
         match self {
             Self::Json(entries, _) => entries.len(),
             Self::Values(entries) => entries.len(),
+            Self::Stored(store, at) => store.count(*at),
         }
     }
 
@@ -40,7 +42,7 @@ impl<'a> Map<'a> {
         match (self, key) {
             (_, Value::String(name)) => self.field(name),
             (Self::Values(entries), _) => entries.get(&Key::new(key.clone()).ok()?).cloned(),
-            (Self::Json(..), _) => None,
+            (Self::Json(..) | Self::Stored(..), _) => None,
         }
     }
 
@@ -69,6 +71,7 @@ impl<'a> Map<'a> {
                 let entries: &BTreeMap<Key<'_>, Value<'a>> = entries;
                 entries.get(&Key::text(name)).cloned()
             }
+            Self::Stored(store, at) => store.field(*at, name),
         }
     }
 
@@ -89,6 +92,11 @@ impl<'a> Map<'a> {
                 entries
                     .iter()
                     .map(|(key, value)| (key.0.clone(), value.clone())),
+            ),
+            Self::Stored(store, at) => Box::new(
+                store
+                    .fields(*at)
+                    .map(|(name, value)| (Value::string(name), value)),
             ),
         }
     }

@@ -4,6 +4,7 @@ mod compare;
 mod convert;
 mod list;
 mod map;
+mod store;
 mod text;
 
 use std::net::IpAddr;
@@ -11,6 +12,7 @@ use std::sync::Arc;
 
 pub(super) use list::List;
 pub(super) use map::{Entries, Key, Map};
+pub use store::{ListStore, MapStore};
 pub(super) use text::Text;
 
 use super::error::{ErrorKind, EvalError, Outcome};

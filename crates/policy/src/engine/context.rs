@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use holdfast_cel::{self as cel, Budget};
 use holdfast_core::{Decision, Request, Violation};
-use holdfast_facts::{FactSource, Facts};
+use holdfast_facts::{FactSource, Facts, Index};
 use serde_json::Value;
 
 use crate::{Action, Entry, Expression, FieldPolicy, PolicySet, wording};
@@ -17,7 +17,7 @@ pub struct Context<'a> {
     pub(super) facts: &'a Facts,
     /// Whether the policy applies hangs on a Namespace that is not known.
     pub unsure: bool,
-    views: OnceCell<Vec<(&'a str, Arc<Value>)>>,
+    views: OnceCell<Vec<(&'a str, Arc<Index>)>>,
     /// For what can deny, and for the rest: a costly warning must not use up a denial's.
     pub(super) budgets: [Budget; 2],
 }
@@ -63,7 +63,7 @@ impl<'a> Context<'a> {
         selected.unwrap_or(true).then_some(context)
     }
 
-    fn views(&self) -> &[(&'a str, Arc<Value>)] {
+    fn views(&self) -> &[(&'a str, Arc<Index>)] {
         self.views.get_or_init(|| {
             let declared = self.policy.facts.iter();
             declared
@@ -90,7 +90,7 @@ impl<'a> Context<'a> {
             _ => cel::Value::map(
                 self.views()
                     .iter()
-                    .map(|(name, view)| (*name, cel::Value::json(view))),
+                    .map(|(name, view)| (*name, view.value())),
             ),
         };
         let Request {
