@@ -1,152 +1,195 @@
-//! Reading the manifests, their earlier versions, the rules and the facts from files.
+//! Reading both sides, and telling the change's own unreadable files and roots from the base's.
 
-use holdfast_apiserver::Schemas;
-use holdfast_apiserver::vap::AdmissionPolicies;
+use std::collections::{HashMap, HashSet};
+use std::hash::Hash;
+
 use holdfast_core::{Object, Problem};
-use holdfast_facts::Facts;
-use holdfast_policy::PolicySet;
-use holdfast_policy::engine::{facts_of, in_namespace};
-use holdfast_source::{self as source, History, Source};
-use holdfast_yaml::Document;
-use rayon::prelude::*;
-use serde_json::Value;
+use holdfast_roots::{self as roots, Cause, Failure, Root, Side, Sides};
+use holdfast_source::Source;
 
-use super::pairing::{self, Job, Write};
-use super::side::{Item, Place, Role, Side};
-use super::{Earlier, Options, Work};
-use crate::report::{self, Report};
+use super::rules::{Given, is_field_policy};
+use super::{Earlier, Options};
+use crate::report::{self, Report, count};
 
-pub const DEFAULT_PACKS: &[&str] = &["openmcp", "aws", "kubernetes"];
-
-pub fn gather(options: &Options, report: &mut Report) -> Result<Work, Vec<Problem>> {
-    let old = match &options.earlier {
-        Earlier::Files(paths) => paths.as_slice(),
-        Earlier::Git(_) | Earlier::Cluster(_) => &[],
+pub fn read(options: &Options, given: &Given, report: &mut Report) -> Result<Sides, Vec<Problem>> {
+    let (earlier, flag) = match &options.earlier {
+        Earlier::Files(paths) => (roots::Earlier::Files(paths.clone()), "--old"),
+        Earlier::Git(reference) => (roots::Earlier::Git(reference.clone()), "--git-base"),
+        Earlier::Nothing | Earlier::Cluster(_) => (roots::Earlier::None, "."),
     };
-    let mut history = match &options.earlier {
-        Earlier::Git(reference) => History::read(reference, &options.paths).map_err(|error| {
-            vec![Problem {
-                file: "--git-base".into(),
-                line: None,
-                message: format!("{error:#}"),
-            }]
-        })?,
-        _ => {
-            let earlier = source::read_sources(old);
-            // A broken file in Git's history can't be mended, so it counts only where it hides something.
-            report
-                .errors
-                .extend(earlier.iter().flat_map(|it| it.parsed.problems.clone()));
-            History {
-                current: source::read_sources(&options.paths),
-                earlier,
-                ..History::default()
-            }
+    let sides = roots::read(&roots::Options {
+        paths: options.paths.clone(),
+        earlier,
+        exclude: options.exclude.clone(),
+        render: options.render,
+        fetch: options.fetch,
+        kube_version: options.kube_version,
+        namespace: options.namespace.clone(),
+    });
+    let mut sides = sides.map_err(|error| {
+        vec![error.downcast().unwrap_or_else(|error| Problem {
+            file: flag.into(),
+            line: None,
+            message: format!("{error:#}"),
+        })]
+    })?;
+    for side in [&mut sides.current, &mut sides.earlier] {
+        let files = side.loose.iter_mut().chain(&mut side.left_over);
+        files.for_each(|source| drop_own_files(source, given));
+    }
+    let Sides { current, earlier } = &sides;
+    report.passed_over = files(current).filter(|it| it.passed_over).count();
+    report.roots = checked(current).map(|root| root.name.clone()).collect();
+
+    let no_base = Side::default();
+    let base = if options.has_base() {
+        earlier
+    } else {
+        &no_base
+    };
+    report_files(current, base, report);
+    report_roots(current, base, report);
+    let notes: HashSet<_> = base.notes.iter().map(|it| &it.message).collect();
+    for note in &current.notes {
+        report.warn(note.clone(), notes.contains(&note.message));
+    }
+    if matches!(options.earlier, Earlier::Files(_)) {
+        report_old(earlier, report);
+    }
+    Ok(sides)
+}
+
+fn files(side: &Side) -> impl Iterator<Item = &Source> {
+    side.loose.iter().chain(&side.left_over)
+}
+
+fn checked(side: &Side) -> impl Iterator<Item = &Root> {
+    side.roots.iter().filter(|root| root.checked)
+}
+
+/// Tests, settings and the policies of `--policies` share a repository with the manifests.
+fn drop_own_files(source: &mut Source, given: &Given) {
+    if source.named {
+        return;
+    }
+    let documents = &mut source.parsed.documents;
+    let found = documents.len();
+    documents.retain(|it| {
+        !it.value.api_version().starts_with("holdfast.dev/")
+            || (is_field_policy(&it.value) && !given.has(&it.value))
+    });
+    source.passed_over |= found > 0 && documents.is_empty();
+}
+
+/// The base's problems. Each excuses one of the current side, on whatever line that is now.
+struct Excuses<K>(HashMap<(K, String), usize>);
+
+impl<K: Eq + Hash> Excuses<K> {
+    fn of<'a>(problems: impl Iterator<Item = (K, &'a Problem)>) -> Self {
+        let mut excuses = HashMap::new();
+        for (place, problem) in problems {
+            *excuses.entry(Self::key(place, problem)).or_default() += 1;
         }
-    };
-    account_for(&mut history.current, report);
-    drop_own_files(&mut history.earlier);
-    if !old.is_empty()
-        && history
-            .earlier
-            .iter()
-            .all(|it| it.parsed.documents.is_empty() && it.parsed.problems.is_empty())
-    {
+        Self(excuses)
+    }
+
+    fn key(place: K, problem: &Problem) -> (K, String) {
+        (place, problem.message.replace(char::is_numeric, ""))
+    }
+
+    fn report(&mut self, place: K, problem: &Problem, report: &mut Report) {
+        match self.0.get_mut(&Self::key(place, problem)) {
+            Some(left @ 1..) => {
+                *left -= 1;
+                report.warn(problem.clone(), true);
+            }
+            _ => report.errors.push(problem.clone()),
+        }
+    }
+}
+
+fn report_files(current: &Side, base: &Side, report: &mut Report) {
+    let is_broken = |source: &&Source| !source.parsed.problems.is_empty();
+    let broken: Vec<_> = files(base)
+        .chain(&base.elsewhere)
+        .filter(is_broken)
+        .collect();
+    let problems = broken.iter().flat_map(|source| {
+        let problems = source.parsed.problems.iter();
+        problems.map(|problem| (&source.key, problem))
+    });
+    let mut excuses = Excuses::of(problems);
+    let places: HashSet<_> = files(current).map(|source| &source.key).collect();
+    let moved = broken.iter().filter(|source| !places.contains(&source.key));
+    let moved: HashMap<_, _> = moved.map(|it| (&it.file.text, &it.key)).collect();
+    for source in files(current).filter(is_broken) {
+        let place = moved.get(&source.file.text).copied().unwrap_or(&source.key);
+        (source.parsed.problems.iter()).for_each(|it| excuses.report(place, it, report));
+    }
+}
+
+fn report_roots(current: &Side, base: &Side, report: &mut Report) {
+    let problems = base
+        .roots
+        .iter()
+        .flat_map(|root| root.problems.iter().map(|it| (&root.id, it)));
+    let mut excuses = Excuses::of(problems);
+    let earlier: HashMap<_, _> = base.roots.iter().map(|root| (&root.id, root)).collect();
+    let mut remote = Vec::new();
+    for root in checked(current) {
+        (root.problems.iter()).for_each(|it| excuses.report(&root.id, it, report));
+        let before = earlier
+            .get(&root.id)
+            .and_then(|it| it.objects.as_ref().err());
+        match (&root.objects, before) {
+            (Err(Failure { cause, problem }), _) => match cause {
+                Cause::NeedsCluster => report.warn(problem.clone(), before.is_some()),
+                Cause::NeedsFetch if !root.changed => remote.push(problem),
+                Cause::Broken if !root.changed => report.warn(problem.clone(), true),
+                _ => report.errors.push(problem.clone()),
+            },
+            (Ok(_), Some(Failure { cause, problem })) => {
+                let problem = |message| Problem {
+                    message,
+                    line: None,
+                    ..problem.clone()
+                };
+                let name = &root.name;
+                match cause {
+                    Cause::Broken | Cause::NeedsCluster => report.warn(
+                        problem(format!(
+                            "the base of {name} can't be rendered, so its objects are judged as new"
+                        )),
+                        false,
+                    ),
+                    Cause::NeedsFetch | Cause::MissingRenderer => {
+                        let cause = before.map_or("", |it| &it.problem.message);
+                        report.errors.push(problem(format!("in the base: {cause}")));
+                    }
+                }
+            }
+            (Ok(_), None) => {}
+        }
+    }
+    if let [first, others @ ..] = &remote[..] {
+        let mut problem = (*first).clone();
+        if !others.is_empty() {
+            problem.message +=
+                &format!(" (likewise {})", count(others.len(), "more unchanged root"));
+        }
+        report.warn(problem, true);
+    }
+}
+
+/// Unlike Git's history, these files can be mended.
+fn report_old(old: &Side, report: &mut Report) {
+    let errors = report.errors.len();
+    report_files(old, &Side::default(), report);
+    let failures = old.roots.iter().filter_map(|it| it.objects.as_ref().err());
+    report.errors.extend(failures.map(|it| it.problem.clone()));
+    let is_empty = old.roots.is_empty() && files(old).all(|it| it.parsed.documents.is_empty());
+    if is_empty && errors == report.errors.len() {
         // This is what a renderer that failed leaves behind.
         report::aside("warning: --old holds no objects, so every object is judged as new");
     }
-    let set = load(options, crds_among(&history.current), report)?;
-
-    let place = Place {
-        set: &set,
-        namespace: options.namespace.as_deref(),
-    };
-    let (mut earlier, mut current) = (Side::default(), Side::default());
-    earlier.add(history.earlier, Role::Checked, place);
-    earlier.add(history.earlier_elsewhere, Role::Elsewhere, place);
-    current.add(history.current, Role::Checked, place);
-    current.add(history.current_elsewhere, Role::Elsewhere, place);
-    // Without --prune, what a change no longer mentions is still in the cluster.
-    let left_standing = known(&set, earlier.items.iter().filter(|_| !options.prune));
-    let jobs = pairing::jobs(earlier, current, options.prune);
-    let facts = facts(options, &set, left_standing, &jobs, report);
-    Ok(Work { set, facts, jobs })
-}
-
-/// Reports the files' problems, and leaves in them only what would be applied.
-pub fn account_for(sources: &mut [Source], report: &mut Report) {
-    drop_own_files(sources);
-    for source in sources {
-        report.errors.extend(source.parsed.problems.iter().cloned());
-        report.passed_over += usize::from(source.passed_over);
-    }
-}
-
-/// Policies and their tests often share a repository with the manifests, but no cluster takes them.
-fn drop_own_files(sources: &mut [Source]) {
-    for source in sources.iter_mut().filter(|source| !source.named) {
-        let documents = &mut source.parsed.documents;
-        let found = documents.len();
-        documents.retain(|it| !it.value.api_version().starts_with("holdfast.dev/"));
-        source.passed_over |= found > 0 && documents.is_empty();
-    }
-}
-
-pub fn crds_among(sources: &[Source]) -> Vec<Document> {
-    let documents = sources.iter().flat_map(|source| &source.parsed.documents);
-    let is_crd = |it: &&Document| {
-        it.value.kind() == "CustomResourceDefinition"
-            && it.value.api_version().starts_with("apiextensions.k8s.io/")
-    };
-    documents.filter(is_crd).cloned().collect()
-}
-
-/// Loads the rules with those that were `found`. One of these that is broken hides no other result.
-pub fn load(
-    options: &Options,
-    mut found: Vec<Document>,
-    report: &mut Report,
-) -> Result<PolicySet, Vec<Problem>> {
-    found.retain(|document| {
-        let alone = std::slice::from_ref(document);
-        let problems = match document.value.kind() {
-            "CustomResourceDefinition" => Schemas::new(alone).1,
-            _ => AdmissionPolicies::compile(alone).err().unwrap_or_default(),
-        };
-        let is_sound = problems.is_empty();
-        report.errors.extend(problems);
-        is_sound
-    });
-    let loaded = options.rules.load(DEFAULT_PACKS, found);
-    loaded.inspect(crate::load::print_warnings)
-}
-
-/// The objects being checked outrank those of `--facts`, which outrank those `left_standing`.
-pub fn facts(
-    options: &Options,
-    set: &PolicySet,
-    left_standing: Vec<Value>,
-    jobs: &[Job],
-    report: &mut Report,
-) -> Facts {
-    let given = options.rules.fact_documents();
-    report.errors.extend(given.problems);
-    let written = jobs
-        .iter()
-        .filter(|job| !matches!(job.write, Write::Delete));
-    let written = known(set, written.map(|job| &job.item));
-    let given = given.documents.into_iter().map(|document| document.value);
-    facts_of(set, left_standing.into_iter().chain(given).chain(written))
-}
-
-/// Copies of those items that some rule may read.
-fn known<'a>(set: &PolicySet, items: impl Iterator<Item = &'a Item>) -> Vec<Value> {
-    let is_read = |item: &&Item| {
-        let mut kinds = set.fact_sources().iter().map(|source| &source.kind);
-        item.role == Role::Checked
-            && kinds.any(|it| it.kind == item.kind.kind && it.group == item.kind.group)
-    };
-    let copy = |item: &Item| in_namespace(item.document.value.clone(), &item.namespace);
-    let read: Vec<_> = items.filter(is_read).collect();
-    read.into_par_iter().map(copy).collect()
 }

@@ -1,180 +1,347 @@
-//! From a paired object to its outcome.
+//! From a job to its outcome.
 
-use holdfast_apiserver::apply;
-use holdfast_core::{Decision, FieldPath, Operation, Request, User, Violation};
-use holdfast_facts::Facts;
-use holdfast_policy::PolicySet;
-use holdfast_policy::engine;
+use std::collections::HashMap;
+use std::sync::OnceLock;
+
+use holdfast_core::{Decision, FieldPath, KubeVersion, Operation, Secrets, Violation};
+use holdfast_roots::{self as roots, Marks, Recreate, Root};
 use serde_json::Value;
 
-use super::kinds::{self, KnownKinds};
-use super::opaque;
-use super::pairing::{Job, Write};
-use super::recreate::Mark;
-use super::side::{Item, Role};
-use crate::report::{Finding, Outcome, Secrets, Subject};
+use super::existing::{Comparison, take_known};
+use super::facts::{Era, Knowledge};
+use super::jobs::{Job, Write};
+use super::kinds::KnownKinds;
+use super::rules::{Rules, SetId};
+use super::secrets::{self, Secrecy};
+use super::side::Item;
+use super::trial::Trial;
+use super::{Earlier, Options, Work, crd_change, loss, marks, opaque, unknown};
+use crate::report::{Fate, Finding, Judgement, Origin, Outcome, PLAIN_ROOT, Subject};
+
+/// How a custom resource's verdict starts if its CRD does not compile.
+const INVALID_CRD: &str = "the CRD is not valid";
 
 pub struct Judge<'a> {
-    pub set: &'a PolicySet,
-    pub facts: &'a Facts,
-    pub user: User,
-    pub subresource: &'a str,
-    pub kinds: KnownKinds<'a>,
+    options: &'a Options,
+    rules: &'a Rules,
+    knowledge: &'a Knowledge<'a>,
+    server_version: Option<KubeVersion>,
+    kinds: HashMap<SetId, KnownKinds<'a>>,
+    roots: [&'a [Root]; 2],
+    secrets_of_roots: OnceLock<Secrets>,
 }
 
-impl Judge<'_> {
-    pub fn run(
-        &self,
-        Job {
-            mut item,
-            write,
-            warnings,
-        }: Job,
-    ) -> Outcome {
-        let object = item.document.value.take();
-        let subject = Subject::new(&object, &item.namespace);
-        let has_secrets = self.set.has_secrets(&item.kind.group, &item.resource);
-        let given = has_secrets.then(|| object.clone());
-        let opaque = opaque::verdict(item.role, &object, &write);
-        let (operation, mut decision) = match write {
-            _ if let Some(verdict) = opaque => verdict,
-            Write::Create if self.subresource.is_empty() => self.admit(&item, None, Some(object)),
-            Write::Create => (
-                Operation::Update,
-                unjudged("it has no earlier version whose status could be written"),
-            ),
-            Write::Update(old) => self.update(&item, old, object, None),
-            Write::Apply(live) => {
-                let (live, merged) = apply::merge(live, &object, self.subresource);
-                self.update(&item, live, merged, Some(object))
+impl<'a> Judge<'a> {
+    pub fn new(options: &'a Options, work: &'a Work<'a>, roots: [&'a [Root]; 2]) -> Self {
+        Self {
+            options,
+            rules: &work.rules,
+            knowledge: &work.knowledge,
+            server_version: work.server_version,
+            kinds: work
+                .rules
+                .all()
+                .map(|(id, set)| (id, KnownKinds::of(set)))
+                .collect(),
+            roots,
+            secrets_of_roots: OnceLock::new(),
+        }
+    }
+
+    pub fn run(&self, mut job: Job<'a>) -> Outcome {
+        let set = &self.rules[job.item.set];
+        let subject = Subject::new(job.item.value(), &job.item.namespace);
+        let stored = match &job.write {
+            Write::Update => job.earlier.map(|it| it.value().clone()),
+            Write::Apply(live) => serde_json::from_str(live).ok(),
+            _ => None,
+        };
+        let secrecy = Secrecy::of(set, &job.item, job.earlier);
+        let mut own_secrets = Secrets::default();
+        let given = (secrecy != Secrecy::Nothing).then(|| job.item.value().clone());
+        if let Some(given) = &given {
+            let versions = [given]
+                .into_iter()
+                .chain(&stored)
+                .chain(job.earlier.map(Item::value));
+            versions.for_each(|it| secrecy.collect(set, it, &mut own_secrets));
+        }
+
+        let mut judgement = opaque::judgement(&job).unwrap_or_else(|| self.judge(&mut job, stored));
+        let (item, decision) = (&job.item, &mut judgement.decision);
+        decision.warnings.append(&mut job.warnings);
+        decision.warnings.extend(crd_change::warnings(job.breaks));
+        decision
+            .warnings
+            .extend(self.kinds[&item.set].misspelling(&item.kind));
+        if let Some(mut admitted) = given.filter(|_| !decision.patch.0.is_empty())
+            && json_patch::patch(&mut admitted, &decision.patch).is_ok()
+        {
+            secrecy.collect(set, &admitted, &mut own_secrets);
+        }
+        let says_something = decision.has_findings() || !judgement.existing.is_empty();
+        let origin = Origin {
+            document: &item.document,
+            rendered: item.rendered,
+            has_secrets: secrecy != Secrecy::Nothing,
+            own_secrets: &own_secrets,
+            other_secrets: match item.rendered.filter(|_| says_something) {
+                Some(_) => self
+                    .secrets_of_roots
+                    .get_or_init(|| secrets::of_roots(self.roots)),
+                None => &Secrets::default(),
+            },
+        };
+        let mut outcome = judgement.into_outcome(subject, &origin);
+        if self.options.has_base() {
+            outcome.root.get_or_insert_with(|| PLAIN_ROOT.into());
+        }
+        if matches!(job.write, Write::Apply(_)) {
+            outcome.pack();
+        }
+        outcome
+    }
+
+    fn trial<'t>(&'t self, item: &'t Item<'t>, era: Era, set: SetId, marks: Marks) -> Trial<'t> {
+        let of_root = item.root().and_then(|root| root.kube_version);
+        Trial {
+            set: &self.rules[set],
+            facts: self.knowledge.facts(era, item.group, set),
+            item,
+            user: &self.options.user,
+            subresource: &self.options.subresource,
+            apply: self.options.apply.unwrap_or(marks.apply),
+            kube_version: self
+                .server_version
+                .or(of_root)
+                .or(self.options.kube_version),
+            old_is_live: false,
+            open: &[],
+        }
+    }
+
+    fn judge(&self, job: &mut Job<'a>, stored: Option<Value>) -> Judgement {
+        let marks = marks::of(&job.item, stored.as_ref());
+        let has_schema = self.rules[job.item.set]
+            .schemas()
+            .describe(&job.item.kind)
+            .is_some();
+        let exists = stored.is_some();
+        let mut judgement = match &job.write {
+            Write::Unknown(cause) => return unjudged(cause),
+            Write::Create if !self.options.subresource.is_empty() => {
+                return unjudged("it has no earlier version whose status could be written");
+            }
+            Write::Leave => {
+                let mut judgement = Judgement::default();
+                loss::record(
+                    &mut judgement,
+                    job.item.value(),
+                    Fate::DeletedIfPruned,
+                    None,
+                );
+                judgement
             }
             Write::Delete => {
-                // What its file would lose no longer matters.
-                item.document.remarks.clear();
-                self.admit(&item, Some(object), None)
+                let mut judgement = self.delete(&job.item, marks);
+                judgement.decision.covered |= has_schema;
+                judgement
             }
-            Write::Unknown(cause) => (Operation::Update, unjudged(&cause)),
+            _ if marks.ignored => Judgement::default(),
+            // A new installation of a chart still creates what is in its `crds/`.
+            _ if marks.create_only && exists && !marks.outside_release => Judgement::default(),
+            _ => self.write(
+                job,
+                stored.filter(|_| !marks.hook && !marks.create_only),
+                marks,
+            ),
         };
-        if subject.name.is_empty() && item.role != Role::Patch && decision.violations.is_empty() {
-            let field = FieldPath::of_fields(&["metadata", "name"]);
-            decision.violations.push(Finding::own(
-                Some(field),
-                "name or generateName is required",
-            ));
+        let has_changed = |(it, _): (&Item, _)| it.value() != job.item.value();
+        if marks.create_only && job.earlier.zip(job.item.rendered).is_some_and(has_changed) {
+            let message =
+                "it is only ever created, so this change does not reach a cluster that has it";
+            judgement
+                .decision
+                .warnings
+                .push(Finding::own(None, message));
         }
-        if let Some(given) = given {
-            self.hide_secrets(&item, given, &mut decision);
-        }
-        if operation != Operation::Delete {
-            decision.violations.extend(kinds::impossible(&item.kind));
-        }
-        decision.warnings.extend(warnings);
-        decision.warnings.extend(self.kinds.misspelling(&item.kind));
-        Outcome::new(&item.document, subject, operation, decision, has_secrets)
+        judgement.lacks_schema = !has_schema;
+        judgement
     }
 
-    /// `manifest` is given if `new` is not the manifest itself, but what applying it would send.
-    fn update(
-        &self,
-        item: &Item,
-        old: Value,
-        new: Value,
-        manifest: Option<Value>,
-    ) -> (Operation, Decision) {
-        let mark = Mark::on(manifest.as_ref().unwrap_or(&new));
-        if let Some(mark) = mark.filter(|_| self.subresource.is_empty() && old != new) {
-            let attempt = || self.admit(item, Some(old.clone()), Some(new.clone())).1;
-            let accepted = mark
-                .is_last_resort()
-                .then(attempt)
-                .filter(Decision::allowed);
-            if accepted.as_ref().is_none_or(|update| !update.covered) {
-                let new = manifest.unwrap_or(new);
-                let warning = mark.warning(&new, accepted.is_none());
-                return self.recreate(item, old, new, warning);
+    fn delete(&self, item: &Item<'a>, marks: Marks) -> Judgement {
+        let mut object = item.value().clone();
+        let trial = Trial {
+            open: &unknown::align(None, &mut object, item.unknown()),
+            old_is_live: matches!(self.options.earlier, Earlier::Cluster(_)),
+            ..self.trial(item, Era::Merged, item.set, marks)
+        };
+        let mut judgement = Judgement::of(Operation::Delete, trial.admit(Some(object), None));
+        loss::record(&mut judgement, item.value(), Fate::Deleted, None);
+        judgement
+    }
+
+    fn write(&self, job: &mut Job<'a>, mut old: Option<Value>, marks: Marks) -> Judgement {
+        let mut new = job.item.take_value();
+        let (item, earlier) = (&job.item, job.earlier);
+        let is_unchanged = earlier.is_some_and(|it| it.set == item.set && *it.value() == new);
+        let were_unknown = earlier.map_or(&[][..], Item::unknown);
+        let before = old.as_mut().map(|old| (old, were_unknown));
+        let open = unknown::align(before, &mut new, item.unknown());
+        let trial = |set| Trial {
+            open: &open,
+            old_is_live: matches!(job.write, Write::Apply(_)),
+            ..self.trial(item, Era::Merged, set, marks)
+        };
+        let merged = trial(item.set);
+        let base = earlier.filter(|_| self.options.has_base());
+        let needs_copies = base.is_some() || item.set_at_merge.is_some() || job.next.is_some();
+        let copies = needs_copies.then(|| (old.clone(), new.clone()));
+
+        let mut judgement = merged.sync(old, new, marks.recreate);
+        self.spare_for_a_broken_crd(&mut judgement.decision);
+        if let Some((old, new)) = copies {
+            if let Some(at_merge) = item.set_at_merge.map(trial) {
+                let refused = at_merge
+                    .sync(old.clone(), new.clone(), marks.recreate)
+                    .decision;
+                add_refusals_of_earlier_policies(&mut judgement.decision, refused.violations);
+            }
+            if let Some(earlier) = base {
+                self.compare(earlier, merged, old.as_ref(), &new, &mut judgement);
+            }
+            if let Some(next) = job.next.as_deref().filter(|_| !marks.hook) {
+                warn_of_next_version(merged, new, next, marks, &mut judgement);
             }
         }
-        let Some(manifest) = manifest else {
-            return self.admit(item, Some(old), Some(new));
-        };
-        let (operation, mut decision) = self.admit(item, Some(old), Some(new.clone()));
-        decision.patch = json_patch::diff(&manifest, &admitted(new, &decision));
-        (operation, decision)
+        if let Some(reason) = item.rendered.and_then(|(_, object)| object.uncertain) {
+            let decision = &mut judgement.decision;
+            for mut violation in decision.violations.drain(..) {
+                violation.message += &format!(" (not certain: {reason})");
+                decision.warnings.push(violation);
+            }
+        }
+        judgement.unchanged = is_unchanged && self.options.has_base();
+        judgement.unknown = item.unknown().to_vec();
+        judgement
     }
 
-    /// One result for both writes, named after the one that is refused first.
-    fn recreate(
+    /// The CRD gets a denial of its own, which an error for each of its objects would bury.
+    fn spare_for_a_broken_crd(&self, decision: &mut Decision) {
+        let is_its_fault = |it: &mut Violation| {
+            it.message.starts_with(INVALID_CRD) && self.rules.has_found_crd(&it.policy)
+        };
+        for mut violation in decision.unjudged.extract_if(.., is_its_fault) {
+            violation.message.insert_str(0, "not checked, because ");
+            decision.warnings.push(violation);
+            decision.covered = false;
+        }
+    }
+
+    /// Sets aside what the base has too, and warns of what new rules would refuse in a new cluster.
+    fn compare(
         &self,
-        item: &Item,
-        old: Value,
-        new: Value,
-        warning: Violation,
-    ) -> (Operation, Decision) {
-        let (_, mut both) = self.admit(item, Some(old), None);
-        let operation = if both.allowed() {
-            Operation::Create
-        } else {
-            Operation::Delete
+        earlier: &Item<'a>,
+        merged: Trial,
+        stored: Option<&Value>,
+        new: &Value,
+        judgement: &mut Judgement,
+    ) {
+        let rules_differ = stored.is_some() && earlier.set != merged.item.set;
+        if judgement.decision.allowed() && !rules_differ {
+            return;
+        }
+        let mut old = earlier.value().clone();
+        let were_open = unknown::align(None, &mut old, earlier.unknown());
+        let base = Trial {
+            open: &were_open,
+            ..self.trial(earlier, Era::Base, earlier.set, marks::of(earlier, None))
         };
-        let (_, create) = self.admit(item, None, Some(new));
-        both.violations.extend(create.violations);
-        both.warnings
-            .extend([warning].into_iter().chain(create.warnings));
-        both.audited.extend(create.audited);
-        both.unjudged.extend(create.unjudged);
-        both.covered |= create.covered;
-        both.patch = create.patch;
-        (operation, both)
-    }
-
-    fn admit(
-        &self,
-        item: &Item,
-        old_object: Option<Value>,
-        object: Option<Value>,
-    ) -> (Operation, Decision) {
-        let (operation, subresource) = match (&old_object, &object) {
-            (None, _) => (Operation::Create, ""),
-            (Some(_), Some(_)) => (Operation::Update, self.subresource),
-            (Some(_), None) => (Operation::Delete, ""),
-        };
-
-        let request = Request {
-            operation,
-            kind: item.kind.clone(),
-            resource: item.resource.clone(),
-            subresource: subresource.into(),
-            namespace: item.namespace.clone(),
-            name: item.name().into(),
-            user: self.user.clone(),
-            object,
-            old_object,
-            ..Request::default()
-        };
-        (operation, engine::admit(self.set, self.facts, request))
-    }
-
-    fn hide_secrets(&self, item: &Item, given: Value, decision: &mut Decision) {
-        if !decision.patch.0.is_empty() {
-            let mut paths = self.set.sensitive_paths(&item.kind, &given);
-            paths.extend(
-                self.set
-                    .sensitive_paths(&item.kind, &admitted(given, decision)),
-            );
-            Secrets::new(paths).keep_out_of(&mut decision.patch);
+        if !judgement.decision.allowed() {
+            let open: Vec<FieldPath> = [merged.open, &were_open].concat();
+            let comparison = Comparison {
+                merged,
+                base: Trial {
+                    open: &open,
+                    ..base
+                },
+                old: stored.unwrap_or(&old),
+                new,
+                is_update: stored.is_some(),
+            };
+            comparison.set_aside_existing(judgement);
+        }
+        if rules_differ && judgement.decision.violations.is_empty() {
+            let mut refusals = merged.admit(None, Some(new.clone())).violations;
+            if refusals.is_empty() {
+                return;
+            }
+            take_known(&mut refusals, &base.admit(None, Some(old)).violations);
+            take_known(&mut refusals, &judgement.existing);
+            // The server's own warning about a rule that it ratchets says less.
+            take_known(&mut judgement.decision.warnings, &refusals);
+            for mut refusal in refusals
+                .into_iter()
+                .filter(|it| !unknown::is_afterthought(it))
+            {
+                refusal
+                    .message
+                    .insert_str(0, "it could not be created again: ");
+                judgement.decision.warnings.push(refusal);
+            }
         }
     }
 }
 
-fn admitted(mut given: Value, decision: &Decision) -> Value {
-    // The patch was computed from this very object, so it applies.
-    let _ = json_patch::patch(&mut given, &decision.patch);
-    given
+/// A sync starts under the policies that it is about to replace.
+fn add_refusals_of_earlier_policies(decision: &mut Decision, mut refusals: Vec<Violation>) {
+    take_known(&mut refusals, &decision.violations);
+    decision
+        .violations
+        .extend(refusals.into_iter().map(|refusal| Violation {
+            hint: Some("the policy holds until its change is applied, so merge that first".into()),
+            ..refusal
+        }));
 }
 
-fn unjudged(cause: &str) -> Decision {
-    Decision {
+fn warn_of_next_version(
+    trial: Trial,
+    mut current: Value,
+    next: &roots::Object,
+    marks: Marks,
+    judgement: &mut Judgement,
+) {
+    if marks.recreate != Recreate::Never || !judgement.decision.violations.is_empty() {
+        return;
+    }
+    let mut bumped = next.document.value.clone();
+    let trial = Trial {
+        open: &unknown::align(Some((&mut current, trial.open)), &mut bumped, &next.unknown),
+        old_is_live: false,
+        ..trial
+    };
+    let mut refusals = trial.admit(Some(current.clone()), Some(bumped)).violations;
+    take_known(
+        &mut refusals,
+        &trial.admit(Some(current.clone()), Some(current)).violations,
+    );
+    judgement
+        .decision
+        .warnings
+        .extend(refusals.into_iter().map(|refusal| Violation {
+            message: format!(
+                "the chart's next version would be refused: {}",
+                refusal.message
+            ),
+            hint: Some("keep the chart's version and appVersion out of this field".into()),
+            ..refusal
+        }));
+}
+
+fn unjudged(cause: &str) -> Judgement {
+    let decision = Decision {
         unjudged: vec![Finding::own(None, cause)],
         ..Decision::default()
-    }
+    };
+    Judgement::of(Operation::Update, decision)
 }

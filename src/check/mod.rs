@@ -1,82 +1,99 @@
 //! The verdict that a cluster would give on some manifests.
 
+mod catalog;
+mod crd_change;
+mod existing;
+mod facts;
 mod inputs;
+mod jobs;
 mod judge;
 mod kinds;
-mod live;
+pub mod live;
+mod loss;
+mod marks;
+mod nearest;
 mod opaque;
+mod options;
 mod pairing;
-mod recreate;
+mod rules;
+mod secrets;
 mod side;
+mod trial;
+mod unknown;
 
-use std::path::PathBuf;
+use std::mem::ManuallyDrop;
 
-use holdfast_cluster::{self as cluster, Access};
-use holdfast_core::User;
-use holdfast_facts::Facts;
-use holdfast_policy::PolicySet;
+use holdfast_cluster as cluster;
+use holdfast_core::{KubeVersion, Problem};
 use rayon::prelude::*;
 
-use crate::load::Sources;
 use crate::report::{Progress, Report};
+use facts::Knowledge;
+use jobs::Job;
 use judge::Judge;
-use pairing::Job;
+use rules::{Given, Rules};
+use side::Side;
 
-pub struct Options {
-    pub paths: Vec<PathBuf>,
-    pub earlier: Earlier,
-    /// Whether earlier objects that are gone are DELETEs.
-    pub prune: bool,
-    /// For objects that name none.
-    pub namespace: Option<String>,
-    /// Empty for the object itself.
-    pub subresource: String,
-    pub user: User,
-    pub rules: Sources,
-}
-
-/// Where the objects' earlier versions come from.
-pub enum Earlier {
-    /// With none, every object is new.
-    Files(Vec<PathBuf>),
-    /// The merge base of HEAD and this ref.
-    Git(String),
-    Cluster(Access),
-}
+pub use facts::sources_read;
+pub use options::{Earlier, Options};
+pub use secrets::of_stored as secrets_of_stored;
 
 /// Everything that was read, so that judging needs no more I/O.
-struct Work {
-    set: PolicySet,
-    facts: Facts,
-    jobs: Vec<Job>,
+struct Work<'a> {
+    rules: Rules,
+    knowledge: Knowledge<'a>,
+    jobs: Vec<Job<'a>>,
+    /// The live cluster's, which outranks any other.
+    server_version: Option<KubeVersion>,
 }
 
-pub fn run(options: &Options) -> anyhow::Result<Report> {
+pub fn run(options: Options) -> Report {
     let mut report = Report::default();
-    let progress = Progress::start("Reading");
-    let work = if let Earlier::Cluster(access) = &options.earlier {
-        cluster::block_on(async { Ok(live::gather(options, access, &mut report).await) })?
-    } else {
-        inputs::gather(options, &mut report)
-    };
-    match work {
-        Ok(Work { set, facts, jobs }) => {
-            progress.stage("Checking", Some(jobs.len()));
-            let judge = Judge {
-                set: &set,
-                facts: &facts,
-                user: options.user.clone(),
-                kinds: kinds::KnownKinds::of(&set),
-                subresource: &options.subresource,
-            };
-            let outcomes = jobs.into_par_iter().map(|job| judge.run(job));
-            let outcomes = outcomes.inspect(|_| progress.advance()).collect_vec_list();
-            outcomes.into_iter().flatten().for_each(|it| report.add(it));
-            // The process ends soon, and freeing the facts one by one would only delay that.
-            std::mem::forget(facts);
-        }
-        Err(problems) => report.errors.extend(problems),
+    let options = options.with_defaults().map_err(|problem| vec![problem]);
+    if let Err(problems) = options.and_then(|options| check(&options, &mut report)) {
+        report.errors.extend(problems);
     }
-    drop(progress);
-    Ok(report)
+    report
+}
+
+fn check(options: &Options, report: &mut Report) -> Result<(), Vec<Problem>> {
+    let progress = Progress::start("Reading");
+    let given = Given::read(options)?;
+    let sides = &mut *ManuallyDrop::new(inputs::read(options, &given, report)?);
+    // The process ends soon, and freeing the objects one by one would only delay that.
+    let mut earlier = ManuallyDrop::new(Side::of(&mut sides.earlier));
+    let mut current = Side::of(&mut sides.current);
+    let roots = [earlier.roots, current.roots];
+    report.crds = current.crd_names();
+
+    let mut work = if let Earlier::Cluster(access) = &options.earlier {
+        let gather = live::gather(options, access, given, current, report);
+        let work = cluster::block_on(async { Ok(gather.await) });
+        work.map_err(|error| vec![live::problem(format!("{error:#}"))])??
+    } else {
+        let rules = Rules::assign(options, &given, &mut earlier, &mut current, report)?;
+        let namespace = options.namespace.as_deref();
+        earlier.place(&rules, namespace);
+        current.place(&rules, namespace);
+        let plan = jobs::plan(options, &earlier, current);
+        Work {
+            knowledge: Knowledge::gather(options, &rules, &earlier.items, &plan, report),
+            rules,
+            jobs: plan.jobs,
+            server_version: None,
+        }
+    };
+    work.jobs
+        .retain(|job| job.item.role != side::Role::Elsewhere);
+    jobs::add_next_versions(&mut work.jobs, roots[1]);
+
+    progress.stage("Checking", Some(work.jobs.len()));
+    let jobs = std::mem::take(&mut work.jobs);
+    let judge = Judge::new(options, &work, roots);
+    let outcomes = jobs.into_par_iter().map(|job| judge.run(job));
+    let outcomes = outcomes.inspect(|_| progress.advance()).collect_vec_list();
+    outcomes.into_iter().flatten().for_each(|it| report.add(it));
+    drop(judge);
+    std::mem::forget(work);
+    Ok(())
 }

@@ -4,22 +4,22 @@
 use holdfast_core::{Decision, Operation};
 use serde_json::Value;
 
-use super::pairing::Write;
-use super::side::Role;
-use crate::report::Finding;
+use super::jobs::{Job, Write};
+use super::side::{Item, Role};
+use crate::report::{Finding, Judgement};
 
-const PATCH: &str =
-    "a Kustomize patch is only part of an object, so this is not judged; pipe in `kustomize build`";
+const PATCH: &str = "a Kustomize patch is only part of an object, so this is not judged; check its kustomization without `--render none`";
 const ENCRYPTED: &str =
     "it is encrypted with SOPS, so this is not judged; pipe in `sops --decrypt`";
 
 /// Leaves such a manifest unchecked, with a warning if it is new or has changed.
-pub fn verdict(role: Role, object: &Value, write: &Write) -> Option<(Operation, Decision)> {
-    let (operation, earlier) = match write {
-        Write::Delete | Write::Unknown(_) => return None,
-        Write::Create if role != Role::Patch => (Operation::Create, None),
-        Write::Update(earlier) => (Operation::Update, Some(earlier)),
-        Write::Create | Write::Apply(_) => (Operation::Update, None),
+pub fn judgement(job: &Job) -> Option<Judgement> {
+    let (role, object) = (job.item.role, job.item.value());
+    let earlier = job.earlier.map(Item::value);
+    let operation = match job.write {
+        Write::Delete | Write::Leave | Write::Unknown(_) => return None,
+        Write::Create if role != Role::Patch => Operation::Create,
+        Write::Create | Write::Update | Write::Apply(_) => Operation::Update,
     };
     let either = |test: fn(&Value) -> bool| test(object) || earlier.is_some_and(test);
     let cause = if either(is_encrypted) {
@@ -30,7 +30,7 @@ pub fn verdict(role: Role, object: &Value, write: &Write) -> Option<(Operation, 
         return None;
     };
     let warning = (earlier != Some(object)).then(|| Finding::own(None, cause));
-    Some((
+    Some(Judgement::of(
         operation,
         Decision {
             warnings: Vec::from_iter(warning),

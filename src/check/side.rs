@@ -1,15 +1,20 @@
 //! The objects before, or after, the change.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
+use std::mem::take;
 use std::path::Path;
 use std::sync::Arc;
 
-use holdfast_core::{Gvk, Object};
-use holdfast_policy::PolicySet;
-use holdfast_policy::engine;
+use holdfast_core::{FieldPath, Gvk, Object};
+use holdfast_policy::{PolicySet, engine};
+use holdfast_roots::{self as roots, Root};
 use holdfast_source::{self as source, Source};
 use holdfast_yaml::{Document, SourceFile};
 use rayon::prelude::*;
+use serde_json::Value;
+
+use super::rules::{Rules, SetId, is_crd, is_field_policy};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Role {
@@ -20,42 +25,96 @@ pub enum Role {
     Elsewhere,
 }
 
+/// Objects pair, and see each other, within one of these.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Group<'a> {
+    Cluster(&'a str),
+    /// A root, by its id, of which no cluster is known.
+    Alone(&'a str),
+    /// The manifests that are applied as they stand.
+    Plain,
+    /// Files in a root's folder that it does not apply.
+    LeftOver,
+}
+
 #[derive(Clone)]
-pub struct Item {
-    pub document: Document,
-    /// Equal for one file's earlier and current version.
-    pub file_key: Arc<Path>,
+pub struct Item<'a> {
+    pub document: Cow<'a, Document>,
+    pub rendered: Option<(&'a Root, &'a roots::Object)>,
+    pub group: Group<'a>,
+    /// Its file or root. Equal for their earlier and current version.
+    pub unit: Arc<Path>,
     pub role: Role,
     pub kind: Gvk,
-    pub resource: String,
     name: String,
-    /// Where it would land.
+    /// The rules of its group, on its own side.
+    pub set: SetId,
+    /// Today's CRDs with the policies that are in force until the change is applied, if they differ.
+    pub set_at_merge: Option<SetId>,
+    /// Empty until it is placed.
+    pub resource: String,
+    /// Where it would land. Empty until it is placed.
     pub namespace: String,
 }
 
-impl Item {
-    pub fn new(document: Document, file_key: Arc<Path>, role: Role, place: Place) -> Self {
-        let kind = Gvk::of(&document.value);
-        let (resource, mut namespace) = engine::describe(place.set, &document.value);
-        if let Some(chosen) = place.namespace
-            && document.value.namespace().is_empty()
-            && place
-                .set
-                .schemas()
-                .describe(&kind)
-                .is_none_or(|it| it.namespaced)
-        {
-            namespace = chosen.into();
-        }
+impl<'a> Item<'a> {
+    pub fn new(document: Cow<'a, Document>, group: Group<'a>, unit: Arc<Path>, role: Role) -> Self {
         Self {
+            kind: Gvk::of(&document.value),
             name: document.value.name().into(),
             document,
-            file_key,
+            rendered: None,
+            group,
+            unit,
             role,
-            kind,
-            resource,
-            namespace,
+            set: SetId::default(),
+            set_at_merge: None,
+            resource: String::new(),
+            namespace: String::new(),
         }
+    }
+
+    /// `namespace` is for an object that names none, if its root has none either.
+    pub fn place(&mut self, set: &PolicySet, namespace: Option<&str>) {
+        (self.resource, self.namespace) = engine::describe(set, self.value());
+        let chosen = self
+            .root()
+            .and_then(|it| it.namespace.as_deref())
+            .or(namespace);
+        if is_field_policy(self.value()) {
+            self.namespace.clear();
+        } else if let Some(chosen) = chosen
+            && self.value().namespace().is_empty()
+            && (set.schemas().describe(&self.kind)).is_none_or(|it| it.namespaced)
+        {
+            self.namespace = chosen.into();
+        }
+    }
+
+    pub fn value(&self) -> &Value {
+        &self.document.value
+    }
+
+    /// Spares a copy where it can, so [`Self::value`] means nothing afterwards.
+    pub fn take_value(&mut self) -> Value {
+        match &mut self.document {
+            Cow::Owned(document) => document.value.take(),
+            Cow::Borrowed(document) => document.value.clone(),
+        }
+    }
+
+    pub fn root(&self) -> Option<&'a Root> {
+        self.rendered.map(|(root, _)| root)
+    }
+
+    /// The fields that only the cluster knows.
+    pub fn unknown(&self) -> &'a [FieldPath] {
+        self.rendered.map_or(&[], |(_, object)| &object.unknown)
+    }
+
+    /// Whether its group can count on it to exist. Of the files elsewhere, only changed ones are read.
+    pub fn is_applied(&self) -> bool {
+        self.rendered.is_some() || self.role == Role::Checked
     }
 
     pub fn name(&self) -> &str {
@@ -73,39 +132,86 @@ impl Item {
         [&self.kind.group, &self.kind.kind, namespace, self.name()]
     }
 
-    pub fn place(&self) -> String {
-        format!("{}:{}", self.document.file.name, self.document.line)
+    /// Its root's name, or else its file's.
+    pub fn source(&self) -> &str {
+        self.root().map_or(&self.document.file.name, |it| &it.name)
+    }
+
+    pub fn whereabouts(&self) -> String {
+        match self.root() {
+            Some(root) => format!("in {}", root.name),
+            None => format!("{}:{}", self.document.file.name, self.document.line),
+        }
     }
 }
 
-/// What decides an object's resource and namespace.
-#[derive(Clone, Copy)]
-pub struct Place<'a> {
-    pub set: &'a PolicySet,
-    /// For objects that name none.
-    pub namespace: Option<&'a str>,
-}
-
 #[derive(Default)]
-pub struct Side {
-    pub items: Vec<Item>,
+pub struct Side<'a> {
+    pub items: Vec<Item<'a>>,
+    pub roots: &'a [Root],
     pub broken: Broken,
 }
 
-impl Side {
-    pub fn add(&mut self, sources: Vec<Source>, role: Role, place: Place) {
-        let patches = source::kustomize_patches(&sources);
-        for source in sources.iter().filter(|it| !it.parsed.problems.is_empty()) {
-            self.broken.add(&source.file);
+impl<'a> Side<'a> {
+    /// Takes the files' objects, and borrows the roots'.
+    pub fn of(read: &'a mut roots::Side) -> Self {
+        let mut side = Self::default();
+        side.add(take(&mut read.loose), Group::Plain, Role::Checked);
+        side.add(take(&mut read.elsewhere), Group::Plain, Role::Elsewhere);
+        side.add(take(&mut read.left_over), Group::LeftOver, Role::Checked);
+        side.roots = &read.roots;
+        for root in side.roots {
+            let group = (root.cluster.as_deref()).map_or(Group::Alone(&root.id), Group::Cluster);
+            let role = if root.checked {
+                Role::Checked
+            } else {
+                Role::Elsewhere
+            };
+            let unit: Arc<Path> = Path::new(&root.id).into();
+            side.items
+                .extend(root.objects.iter().flatten().map(|object| Item {
+                    rendered: Some((root, object)),
+                    ..Item::new(
+                        Cow::Borrowed(&object.document),
+                        group,
+                        Arc::clone(&unit),
+                        role,
+                    )
+                }));
         }
+        side
+    }
+
+    fn add(&mut self, sources: Vec<Source>, group: Group<'a>, role: Role) {
+        if sources.is_empty() {
+            return;
+        }
+        let patches = source::kustomize_patches(&sources);
+        let broken = sources.iter().filter(|it| !it.parsed.problems.is_empty());
+        broken
+            .filter(|_| group == Group::Plain)
+            .for_each(|it| self.broken.add(&it.file));
         let items = sources.into_par_iter().flat_map(|source| {
             let is_patch = role == Role::Checked && patches.contains(&source.path);
             let role = if is_patch { Role::Patch } else { role };
-            let key: Arc<Path> = source.key.into();
+            let unit: Arc<Path> = source.key.into();
             let documents = source.parsed.documents.into_par_iter().with_min_len(256);
-            documents.map(move |document| Item::new(document, Arc::clone(&key), role, place))
+            documents.map(move |it| Item::new(Cow::Owned(it), group, Arc::clone(&unit), role))
         });
         self.items.par_extend(items);
+    }
+
+    pub fn place(&mut self, rules: &Rules, namespace: Option<&str>) {
+        let items = self.items.par_iter_mut().with_min_len(256);
+        items.for_each(|item| item.place(&rules[item.set], namespace));
+    }
+
+    pub fn crd_names(&self) -> Vec<String> {
+        let crds = self.items.iter().filter(|it| is_crd(&it.kind));
+        let mut names: Vec<_> = crds.map(|it| it.name().to_owned()).collect();
+        names.sort();
+        names.dedup();
+        names
     }
 }
 

@@ -1,21 +1,21 @@
 //! `holdfast audit`: the live objects that break a rule today.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::process::ExitCode;
 
-use holdfast_cluster::list::{self, Group, LIVE, Reader, Resource};
-use holdfast_cluster::{self as cluster, Access};
-use holdfast_core::{Object, Operation, Problem, Request};
+use holdfast_cluster::{self as cluster, Access, Filter, Resource};
+use holdfast_core::{Object, Operation, Problem, Request, Secrets};
 use holdfast_facts::Facts;
-use holdfast_policy::PolicySet;
-use holdfast_policy::engine;
-use holdfast_yaml as yaml;
+use holdfast_policy::{PolicySet, engine};
+use holdfast_yaml::{self as yaml, Parsed};
 use rayon::prelude::*;
 use serde_json::Value;
 
 use super::flags::{ClusterArgs, ReportArgs, RuleArgs};
-use crate::load::Sources;
-use crate::report::{Outcome, Progress, Report, Subject, Verdict};
+use crate::check::live::{self, Cluster, LIVE, problem};
+use crate::check::{secrets_of_stored, sources_read};
+use crate::load::{self, Sources};
+use crate::report::{Judgement, Origin, Outcome, Progress, Report, Subject, Verdict};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -37,13 +37,18 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let mut report = Report::default();
     let progress = Progress::start("Auditing");
     let sources = Sources::from(args.rules);
+    anyhow::ensure!(
+        !sources
+            .packs
+            .iter()
+            .flatten()
+            .any(|pack| pack == "kubernetes"),
+        "the kubernetes pack is for `check` alone: a cluster enforces those rules itself"
+    );
     let (access, namespace) = (args.access.access(), args.namespace.unwrap_or_default());
-    let set = sources.load_for_cluster()?;
-    crate::load::print_warnings(&set);
-    if let Err(problem) = cluster::block_on(async {
-        Ok(audit(&access, &sources, &namespace, &set, &mut report).await)
-    })? {
-        report.errors.push(problem);
+    let audit = audit(&access, &sources, &namespace, &mut report);
+    if let Err(problems) = cluster::block_on(async { Ok(audit.await) })? {
+        report.errors.extend(problems);
     }
     drop(progress);
     report.print(args.report.output, args.report.strict)
@@ -53,71 +58,93 @@ async fn audit(
     access: &Access,
     sources: &Sources,
     namespace: &str,
-    set: &PolicySet,
     report: &mut Report,
-) -> Result<(), Problem> {
-    let client = access.client().await;
-    let reader = Reader::new(client.map_err(|error| list::problem(format!("{error:#}")))?);
-    let groups = reader
-        .groups()
-        .await
-        .map_err(|error| list::problem(error.to_string()))?;
+) -> Result<(), Vec<Problem>> {
+    let rules = sources.documents(load::CLUSTER_PACKS);
+    let cluster = Cluster::connect(access).await.map_err(|it| vec![it])?;
+    let set = with_the_clusters_policies(&cluster, sources, rules, report).await?;
+    load::print_warnings(&set);
     let given = sources.fact_documents();
     report.errors.extend(given.problems);
-    let given = engine::facts_of(set, given.documents.into_iter().map(|it| it.value));
-    let facts = reader
-        .facts(set.fact_sources(), &given, &mut report.errors)
-        .await;
+    let given = engine::facts_of(&set, given.documents.into_iter().map(|it| it.value));
 
-    for group in groups.iter().filter(|group| has_rules(set, group)) {
-        let resources = reader.resources(group).await.unwrap_or_else(|error| {
-            report.errors.push(list::problem(format!(
-                "cannot discover the API group {}: {error}",
-                group.name
-            )));
-            Vec::new()
-        });
-        for resource in covered(set, resources)
-            .iter()
-            .filter(|it| it.namespaced || namespace.is_empty())
-        {
-            let take = |page: Vec<Value>| {
-                let outcomes = page
-                    .into_par_iter()
-                    .map(|it| judge(set, &facts, resource, it));
-                for outcome in outcomes.collect::<Vec<_>>() {
-                    let passes = matches!(outcome.verdict, Verdict::Allowed | Verdict::Unchecked);
-                    if passes && outcome.warnings.is_empty() {
-                        report.tally(&outcome);
-                    } else {
-                        report.add(outcome);
-                    }
+    let unavailable = cluster
+        .discovery
+        .unavailable
+        .iter()
+        .filter(|it| has_rules(&set, it));
+    let unavailable = unavailable.map(|it| problem(format!("the API group {it} is unavailable")));
+    report.errors.extend(unavailable);
+    let mut resources = covered(&set, cluster.discovery.resources.clone());
+    resources.retain(|it| it.namespaced || namespace.is_empty());
+    let read = sources_read(&set, &resources.iter().map(name).collect());
+    let (facts, unlisted) = cluster.api.facts(&read, &given).await;
+
+    let mut inhabited = BTreeSet::new();
+    for resource in &resources {
+        let take = |page: Vec<Value>| {
+            inhabited.extend(page.first().map(|_| name(resource)));
+            let outcomes = page
+                .into_par_iter()
+                .map(|it| judge(&set, &facts, resource, it));
+            for outcome in outcomes.collect::<Vec<_>>() {
+                let passes = matches!(outcome.verdict, Verdict::Allowed | Verdict::Unchecked);
+                if passes && outcome.warnings.is_empty() {
+                    report.tally(&outcome);
+                } else {
+                    report.add(outcome);
                 }
-            };
-            if let Err(error) = reader.pages(resource, namespace, "", take).await {
-                report.errors.push(list::problem(format!(
-                    "cannot list {}: {error}",
-                    resource.plural
-                )));
             }
+        };
+        if let Err(error) = cluster
+            .api
+            .pages(resource, namespace, Filter::ALL, take)
+            .await
+        {
+            report
+                .errors
+                .push(problem(format!("cannot list {}: {error}", resource.plural)));
         }
+    }
+    let read = sources_read(&set, &inhabited);
+    for (source, error) in unlisted.iter().filter(|(source, _)| read.contains(source)) {
+        live::warn_of_unlisted(source, error, report);
     }
     Ok(())
 }
 
-/// Asked before discovery, so that a broken API that no rule concerns fails nothing.
-fn has_rules(set: &PolicySet, group: &Group) -> bool {
+fn name(resource: &Resource) -> (&str, &str) {
+    (&resource.kind.group, &resource.plural)
+}
+
+async fn with_the_clusters_policies(
+    cluster: &Cluster,
+    sources: &Sources,
+    mut rules: Parsed,
+    report: &mut Report,
+) -> Result<PolicySet, Vec<Problem>> {
+    match load::cluster_policies(&cluster.api, &rules.documents).await {
+        Ok(policies) => rules.documents.extend(policies),
+        Err(error) => report.errors.push(problem(error)),
+    }
+    let mut options = sources.options();
+    options.kube_version = cluster.version;
+    load::compile(rules, &options)
+}
+
+/// A broken API that no rule concerns fails nothing.
+fn has_rules(set: &PolicySet, group: &str) -> bool {
     let names_group = |rule: &Value| {
         let mut groups = rule["apiGroups"].as_array().into_iter().flatten();
-        groups.any(|it| *it == "*" || *it == group.name)
+        groups.any(|it| *it == "*" || *it == group)
     };
     set.field_policies()
         .iter()
-        .any(|it| it.target.group == group.name)
+        .any(|it| it.target.group == group)
         || set
             .crds()
             .iter()
-            .any(|it| it.value["spec"]["group"] == group.name)
+            .any(|it| it.value["spec"]["group"] == group)
         || set
             .admission_policies()
             .resource_rules()
@@ -136,17 +163,21 @@ fn covered(set: &PolicySet, mut resources: Vec<Resource>) -> Vec<Resource> {
     resources.sort_by_cached_key(|Resource { kind, plural, .. }| {
         let mut policies = set.policies_for(&kind.group, plural);
         (
+            kind.group.clone(),
             plural.clone(),
             !policies.any(|it| it.target.versions.contains(&kind.version)),
         )
     });
     let mut seen = HashSet::new();
-    resources.retain(|resource| seen.insert(resource.plural.clone()));
+    resources
+        .retain(|resource| seen.insert((resource.kind.group.clone(), resource.plural.clone())));
     resources
 }
 
 fn judge(set: &PolicySet, facts: &Facts, resource: &Resource, object: Value) -> Outcome {
     let subject = Subject::new(&object, object.namespace());
+    let has_secrets = set.has_secrets(&resource.kind.group, &resource.plural);
+    let secrets = has_secrets.then(|| secrets_of_stored(set, &object));
     let request = Request {
         operation: Operation::Create,
         kind: resource.kind.clone(),
@@ -159,6 +190,12 @@ fn judge(set: &PolicySet, facts: &Facts, resource: &Resource, object: Value) -> 
     let mut decision = engine::audit(set, facts, request);
     // Finding these before their policy is switched to Deny is what an audit is for.
     decision.warnings.append(&mut decision.audited);
-    let document = yaml::from_value(LIVE, Value::Null);
-    Outcome::new(&document, subject, Operation::Create, decision, true)
+    let origin = Origin {
+        document: &yaml::from_value(LIVE, Value::Null),
+        rendered: None,
+        has_secrets,
+        own_secrets: &secrets.unwrap_or_default(),
+        other_secrets: &Secrets::default(),
+    };
+    Judgement::of(Operation::Create, decision).into_outcome(subject, &origin)
 }

@@ -4,7 +4,8 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::ensure;
-use holdfast_core::User;
+use holdfast_core::{ApplyMode, KubeVersion, User};
+use holdfast_roots::Render;
 
 use super::flags::{ClusterArgs, ReportArgs, RuleArgs};
 use crate::check::{self, Earlier, Options};
@@ -23,13 +24,37 @@ pub struct Args {
     #[arg(long, value_name = "REF", group = "earlier")]
     git_base: Option<String>,
 
-    /// Take earlier versions, CRDs, admission policies and facts from the live cluster
+    /// Take earlier versions, CRDs, policies and facts from the live cluster
     #[arg(long, group = "earlier")]
     cluster: bool,
 
-    /// Judge earlier objects that are gone as DELETEs
+    /// Judge earlier objects that are gone as DELETEs, even if their root is not known to prune
     #[arg(long, requires = "earlier")]
     prune: bool,
+
+    /// Whether kustomizations, charts and what Flux or Argo CD apply are rendered
+    #[arg(long, value_name = "WHEN", default_value = "auto")]
+    render: RenderArg,
+
+    /// Let renderers download remote bases and charts, into a cache
+    #[arg(long)]
+    fetch: bool,
+
+    /// Pass over the files that match, in .gitignore syntax (repeatable)
+    #[arg(long, value_name = "GLOB")]
+    exclude: Vec<String>,
+
+    /// Take CRDs from this file or folder, and pass over its other objects (repeatable)
+    #[arg(long, value_name = "PATH")]
+    crds: Vec<PathBuf>,
+
+    /// The version of Kubernetes, 1.33 to 1.37 [default: the newest, with warnings about the others; the server's with --cluster]
+    #[arg(long, value_name = "1.N", env = "HOLDFAST_KUBE_VERSION")]
+    kube_version: Option<KubeVersion>,
+
+    /// How an update is merged: `client` or `server` [default: as its root applies it, else client]
+    #[arg(long, value_name = "SIDE")]
+    apply: Option<ApplyMode>,
 
     /// The namespace of objects that name none [default: default, or the context's with --cluster]
     #[arg(short, long, value_name = "NAME")]
@@ -57,6 +82,13 @@ pub struct Args {
     access: ClusterArgs,
 }
 
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum RenderArg {
+    Auto,
+    /// Read every file as it stands
+    None,
+}
+
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     args.refuse_contradictions()?;
     let options = Options {
@@ -64,6 +96,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         earlier: match args.git_base {
             Some(reference) => Earlier::Git(reference),
             None if args.cluster => Earlier::Cluster(args.access.access()),
+            None if args.old.is_empty() => Earlier::Nothing,
             None => Earlier::Files(args.old),
         },
         paths: args.paths,
@@ -71,8 +104,17 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         namespace: args.namespace,
         subresource: args.subresource.unwrap_or_default(),
         rules: args.rules.into(),
+        crds: args.crds,
+        exclude: args.exclude,
+        render: match args.render {
+            RenderArg::Auto => Render::Auto,
+            RenderArg::None => Render::None,
+        },
+        fetch: args.fetch,
+        kube_version: args.kube_version,
+        apply: args.apply,
     };
-    check::run(&options)?.print(args.report.output, args.report.strict)
+    check::run(options).print(args.report.output, args.report.strict)
 }
 
 impl Args {
@@ -81,6 +123,7 @@ impl Args {
         let inputs = [
             &self.paths,
             &self.old,
+            &self.crds,
             &self.rules.policies,
             &self.rules.facts,
         ];

@@ -22,7 +22,6 @@ const VERSION_REFRESH: Duration = Duration::from_secs(300);
 const BETWEEN_MERGES: Duration = Duration::from_millis(50);
 
 /// The FieldPolicies in force in the cluster, less those that `given` has a version of.
-#[allow(dead_code)]
 pub async fn cluster_policies(api: &Api, given: &[Document]) -> Result<Vec<Document>, Error> {
     let is_policy = |it: &&Document| it.value.kind() == kinds::FIELD_POLICY.name;
     let names: HashSet<_> = given

@@ -13,7 +13,6 @@ use holdfast_core::Problem;
 use holdfast_policy::{Options, PolicySet};
 use holdfast_yaml::{Document, Parsed};
 
-#[allow(unused_imports)]
 pub use cluster::cluster_policies;
 pub use files::read_policies;
 

@@ -1,27 +1,37 @@
-//! What a run found, and its five formats. The formats only render.
+//! What a run found, and its formats. The formats only render.
 
+mod entry;
 mod finding;
 mod github;
+mod judgement;
 mod junit;
+mod markdown;
 mod outcome;
+mod policy_report;
 mod progress;
 mod sarif;
-mod secrets;
 mod snippet;
+mod streams;
+mod summary;
 mod text;
 
+use std::collections::BTreeMap;
 use std::io::{self, BufWriter, Write};
 use std::process::ExitCode;
 
+use holdfast_core::Problem;
 use serde::Serialize;
 
 pub use finding::{Finding, Severity};
-pub use outcome::{Outcome, Subject, Verdict};
+pub use judgement::{Judgement, Origin};
+pub use outcome::{Fate, Loss, Outcome, PLAIN_ROOT, Subject, Verdict};
 pub use progress::Progress;
-pub use secrets::Secrets;
-pub use text::{count, one_line, printable, write_problem};
+pub use streams::{aside, fail, one_line, print, to_stdout, to_terminal};
+pub use summary::count;
+pub use text::write_problem;
 
-use holdfast_core::Problem;
+use entry::{Entry, Notice};
+use summary::Summary;
 
 /// The exit status for "could not judge" and for every failure of holdfast itself.
 pub const FAILED: u8 = 2;
@@ -31,57 +41,65 @@ pub enum Format {
     #[default]
     Text,
     Json,
+    Markdown,
     Sarif,
     Junit,
     Github,
+    Policyreport,
 }
 
 #[derive(Default, Serialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Report {
     results: Vec<Outcome>,
     pub errors: Vec<Problem>,
-    summary: Summary,
+    warnings: Vec<Notice>,
+    /// How many objects of each `Kind.group` went unchecked for want of its CRD.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub unchecked_kinds: BTreeMap<String, usize>,
+    pub summary: Summary,
+    /// The names of the roots that were checked.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub roots: Vec<String>,
+    /// The names of the CRDs among the manifests.
+    #[serde(skip)]
+    #[allow(dead_code)]
+    pub crds: Vec<String>,
     /// Files in a folder that are no manifests.
     #[serde(skip)]
     pub passed_over: usize,
+    /// For each namespace, the objects that were allowed without a warning.
+    #[serde(skip)]
+    passed: BTreeMap<String, usize>,
     #[serde(skip)]
     strict: bool,
 }
 
-#[derive(Default, Serialize)]
-struct Summary {
-    allowed: usize,
-    denied: usize,
-    unchecked: usize,
-    #[serde(skip)]
-    unjudged: usize,
-    #[serde(skip)]
-    warnings: usize,
-}
-
-impl Summary {
-    fn objects(&self) -> usize {
-        self.allowed + self.denied + self.unchecked + self.unjudged
-    }
-}
-
 impl Report {
-    pub fn add(&mut self, mut outcome: Outcome) {
+    pub fn add(&mut self, outcome: Outcome) {
         self.tally(&outcome);
-        self.errors.append(&mut outcome.errors);
+        self.errors.extend(outcome.errors.iter().cloned());
         self.results.push(outcome);
     }
 
     /// Counts an object without listing it.
     pub fn tally(&mut self, outcome: &Outcome) {
-        let summary = &mut self.summary;
-        summary.warnings += outcome.warnings.len();
-        *match outcome.verdict {
-            Verdict::Allowed => &mut summary.allowed,
-            Verdict::Denied => &mut summary.denied,
-            Verdict::Unchecked => &mut summary.unchecked,
-            Verdict::Unjudged => &mut summary.unjudged,
-        } += 1;
+        self.summary.add(outcome);
+        if let Some(kind) = summary::unchecked_kind(outcome) {
+            *self.unchecked_kinds.entry(kind).or_default() += 1;
+        }
+        if outcome.verdict == Verdict::Allowed && outcome.warnings.is_empty() {
+            let namespace = &outcome.subject.namespace;
+            match self.passed.get_mut(namespace) {
+                Some(passed) => *passed += 1,
+                None => drop(self.passed.insert(namespace.clone(), 1)),
+            }
+        }
+    }
+
+    /// About a whole file or root. It is `existing` if the base has it too.
+    pub fn warn(&mut self, problem: Problem, existing: bool) {
+        self.warnings.push(Notice { problem, existing });
     }
 
     /// Writes the report to standard output and gives the exit status.
@@ -89,16 +107,23 @@ impl Report {
         self.strict = strict;
         self.errors.sort();
         self.errors.dedup();
+        self.warnings.sort();
+        self.warnings.dedup();
         to_stdout(|out| match format {
             Format::Text => to_terminal(out, |out| text::write(&self, out)),
             Format::Json => write_json(&self, out),
+            Format::Markdown => markdown::write(&self, out),
             Format::Sarif => write_json(&sarif::log(&self), out),
             Format::Junit => junit::write(&self, out),
             Format::Github => github::write(&self, out),
+            Format::Policyreport => policy_report::write(&self, out),
         })?;
-        let has_summary_line = matches!(format, Format::Text | Format::Github);
+        if format == Format::Policyreport {
+            (self.errors.iter()).for_each(|problem| aside(&format!("error: {problem}")));
+        }
+        let has_summary_line = matches!(format, Format::Text | Format::Markdown | Format::Github);
         if self.summary.objects() == 0 && !has_summary_line {
-            aside(&text::summary(&self));
+            aside(&summary::line(&self));
         }
         let status = self.status();
         // The process ends next, and freeing 100,000 results would only delay that.
@@ -116,53 +141,21 @@ impl Report {
 
     fn fails_strictly(&self) -> bool {
         let summary = &self.summary;
-        self.strict && (summary.warnings + summary.unchecked > 0 || summary.objects() == 0)
+        let doubts = summary.warnings + summary.unchecked + self.warnings.len();
+        self.strict && (doubts > 0 || summary.objects() == 0)
     }
 
-    /// Every finding with its object, in the order of the files.
-    fn findings(&self) -> impl Iterator<Item = (&Outcome, Severity, &Finding)> {
-        self.results.iter().flat_map(|outcome| {
-            let findings = outcome.findings(self.strict);
-            findings.map(move |(severity, finding)| (outcome, severity, finding))
-        })
+    fn entries(&self) -> Vec<Entry<'_>> {
+        entry::entries(&self.results, self.strict)
     }
-}
 
-pub fn print(text: &str) -> anyhow::Result<ExitCode> {
-    to_stdout(|out| out.write_all(text.as_bytes())).map(|()| ExitCode::SUCCESS)
-}
-
-/// Says why a command failed. Its lines stay lines, so users' text in it must be escaped already.
-pub fn fail(error: &anyhow::Error) -> ExitCode {
-    format!("error: {error:#}").split('\n').for_each(aside);
-    ExitCode::from(FAILED)
-}
-
-/// A line beside the report. A closed standard error must not change the verdict.
-pub fn aside(line: &str) {
-    let _ = writeln!(io::stderr(), "{}", printable(line));
-}
-
-/// A reader that has seen enough, such as `head`, is no failure and changes no exit status.
-pub fn to_stdout(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> anyhow::Result<()> {
-    let mut out = BufWriter::with_capacity(64 << 10, io::stdout().lock());
-    match write(&mut out).and_then(|()| out.flush()) {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-            Err(anyhow::Error::new(error).context("cannot write to standard output"))
-        }
-        _ => Ok(()),
+    /// What the change deletes or recreates, the worst first.
+    fn losses(&self) -> Vec<(Loss, &Outcome)> {
+        let lost = self.results.iter().filter_map(|it| Some((it.loss?, it)));
+        let mut losses: Vec<_> = lost.collect();
+        losses.sort_by_key(|(loss, _)| *loss);
+        losses
     }
-}
-
-/// Keeps the text's colours only if standard output and `NO_COLOR` want them.
-pub fn to_terminal(
-    out: &mut dyn Write,
-    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
-) -> io::Result<()> {
-    let mut text =
-        anstream::AutoStream::new(Vec::new(), anstream::AutoStream::choice(&io::stdout()));
-    write(&mut text)?;
-    out.write_all(&text.into_inner())
 }
 
 fn write_json(value: &impl Serialize, out: &mut dyn Write) -> io::Result<()> {

@@ -2,13 +2,16 @@
 
 use std::fmt;
 
-use holdfast_core::{Decision, Object, Operation, Problem, Violation};
-use holdfast_yaml::Document;
+use holdfast_core::{Object, Operation, Problem};
 use json_patch::Patch;
+use serde::ser::Error;
 use serde::{Serialize, Serializer};
 use serde_json::Value;
 
 use super::{Finding, Severity};
+
+/// The root of the manifests that are read as they stand.
+pub const PLAIN_ROOT: &str = ".";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Verdict {
@@ -18,6 +21,41 @@ pub enum Verdict {
     Unchecked,
     /// Neither allowed nor denied. The report's errors say why.
     Unjudged,
+    /// The sync does not write it.
+    Unwritten,
+}
+
+/// What a merge destroys. The order is that of a report: the worst comes first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+pub struct Loss {
+    #[serde(rename = "data", serialize_with = "negated")]
+    pub spares_data: bool,
+    pub how: Fate,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Fate {
+    Deleted,
+    Recreated,
+    DeletedIfPruned,
+    RecreatedIfRefused,
+}
+
+impl fmt::Display for Loss {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self.how {
+            Fate::Deleted => "deleted",
+            Fate::Recreated => "recreated",
+            Fate::DeletedIfPruned => "deleted if its root prunes",
+            Fate::RecreatedIfRefused => "recreated if its update is refused",
+        })?;
+        f.write_str(if self.spares_data {
+            ""
+        } else {
+            ", losing its data"
+        })
+    }
 }
 
 #[derive(Serialize)]
@@ -60,63 +98,68 @@ pub struct Outcome {
     pub file: String,
     /// `None` if no file holds the object.
     pub line: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub root: Option<String>,
     #[serde(flatten)]
     pub subject: Subject,
-    pub operation: Operation,
+    #[serde(serialize_with = "operation_or_none")]
+    pub operation: Option<Operation>,
     #[serde(rename = "allowed", serialize_with = "is_allowed")]
     pub verdict: Verdict,
     pub violations: Vec<Finding>,
     pub warnings: Vec<Finding>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub audited: Vec<Finding>,
-    pub patch: Patch,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub loss: Option<Loss>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub unknown: Vec<String>,
+    pub(super) patch: Changes,
     #[serde(skip)]
-    pub errors: Vec<Problem>,
+    pub(super) errors: Vec<Problem>,
+    #[serde(skip)]
+    pub(super) unchanged: bool,
+    #[serde(skip)]
+    pub(super) lacks_schema: bool,
+}
+
+/// The patch from the given object to the admitted one.
+pub(super) enum Changes {
+    Listed(Patch),
+    /// As JSON, which takes a tenth of the memory.
+    Packed(Box<str>),
+}
+
+impl Serialize for Changes {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self {
+            Self::Listed(patch) => patch.serialize(serializer),
+            Self::Packed(text) => serde_json::from_str::<Patch>(text)
+                .map_err(S::Error::custom)?
+                .serialize(serializer),
+        }
+    }
+}
+
+fn negated<S: Serializer>(flag: &bool, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_bool(!flag)
 }
 
 fn is_allowed<S: Serializer>(verdict: &Verdict, serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.serialize_bool(matches!(verdict, Verdict::Allowed | Verdict::Unchecked))
+    serializer.serialize_bool(!matches!(verdict, Verdict::Denied | Verdict::Unjudged))
+}
+
+fn operation_or_none<S: Serializer>(it: &Option<Operation>, to: S) -> Result<S::Ok, S::Error> {
+    to.serialize_str(it.map_or("NONE", Operation::as_str))
 }
 
 impl Outcome {
-    /// Reads only the document's text, so its value may have gone to the engine. If the kind
-    /// `has_secrets`, no snippet shows any value: a misspelled secret field is still a secret.
-    pub fn new(
-        document: &Document,
-        subject: Subject,
-        operation: Operation,
-        decision: Decision,
-        has_secrets: bool,
-    ) -> Self {
-        let verdict = match &decision {
-            it if !it.violations.is_empty() => Verdict::Denied,
-            it if !it.unjudged.is_empty() => Verdict::Unjudged,
-            it if it.covered => Verdict::Allowed,
-            _ => Verdict::Unchecked,
-        };
-
-        let locate = |violations: Vec<Violation>| -> Vec<Finding> {
-            let located = |violation| Finding::locate(violation, document, has_secrets);
-            violations.into_iter().map(located).collect()
-        };
-        let remarks = document.remarks.iter();
-        let remarks = remarks.map(|remark| Finding::of_remark(remark, document, has_secrets));
-        let error = |violation: Violation| {
-            let (policy, cause) = (&violation.policy, violation.line());
-            let message = format!("could not judge {subject}: {cause} [{policy}]");
-            document.problem(&violation.field.unwrap_or_default(), message)
-        };
-        Self {
-            file: document.file.name.clone(),
-            line: document.has_text().then_some(document.line),
-            errors: decision.unjudged.into_iter().map(error).collect(),
-            subject,
-            operation,
-            verdict,
-            violations: locate(decision.violations),
-            warnings: remarks.chain(locate(decision.warnings)).collect(),
-            audited: locate(decision.audited),
-            patch: decision.patch,
+    /// For a live object, whose patch holds all that the cluster has added.
+    pub fn pack(&mut self) {
+        if let Changes::Listed(patch) = &self.patch
+            && let Ok(text) = serde_json::to_string(patch)
+        {
+            self.patch = Changes::Packed(text.into());
         }
     }
 
@@ -128,13 +171,25 @@ impl Outcome {
             .chain(self.audited.iter().map(|it| (Severity::Note, it)))
     }
 
+    pub(super) fn file_of<'a>(&'a self, finding: &'a Finding) -> &'a str {
+        finding.file.as_ref().map_or(&self.file, |file| &file.name)
+    }
+
     /// The finding's line and column, else the object's.
     pub(super) fn place_of(&self, finding: &Finding) -> Option<(usize, usize)> {
         finding.place.or(self.line.map(|line| (line, 1)))
     }
 
-    /// The finding as one line that needs no context.
-    pub(super) fn describe(&self, finding: &Finding) -> String {
-        format!("{}: {}", self.subject, finding.violation.line())
+    /// The root, if it says more than the file does.
+    pub(super) fn rendered_by(&self) -> Option<&str> {
+        self.root.as_deref().filter(|root| *root != PLAIN_ROOT)
+    }
+
+    /// The object, and the root that it came through.
+    pub(super) fn title(&self) -> String {
+        match self.rendered_by() {
+            Some(root) => format!("{} through {root}", self.subject),
+            None => self.subject.to_string(),
+        }
     }
 }

@@ -6,7 +6,10 @@ use holdfast_core::Problem;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
-use super::{Finding, Outcome, Report, Severity};
+use super::{Entry, Report, Severity};
+
+/// For what has no line, such as a live object: GitHub refuses a whole log if one result has no place.
+const START: (usize, usize) = (1, 1);
 
 const ESCAPED_IN_PATHS: &AsciiSet = &NON_ALPHANUMERIC
     .remove(b'/')
@@ -15,14 +18,18 @@ const ESCAPED_IN_PATHS: &AsciiSet = &NON_ALPHANUMERIC
     .remove(b'_');
 
 pub fn log(report: &Report) -> Value {
-    let policies: BTreeSet<_> = report
-        .findings()
-        .map(|(.., it)| &it.violation.policy)
+    let entries = report.entries();
+    let policies: BTreeSet<_> = entries
+        .iter()
+        .map(|it| &it.finding.violation.policy)
         .collect();
     let rule = |policy| json!({"id": policy, "shortDescription": {"text": policy}});
-    let results = report
-        .findings()
-        .map(|(outcome, severity, it)| result(outcome, severity, it));
+    let errors = report
+        .errors
+        .iter()
+        .map(|it| notification("error", it, &it.message));
+    let warnings = report.warnings.iter();
+    let warnings = warnings.map(|it| notification("warning", &it.problem, &it.describe()));
     json!({
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
         "version": "2.1.0",
@@ -35,46 +42,44 @@ pub fn log(report: &Report) -> Value {
             "columnKind": "unicodeCodePoints",
             "invocations": [{
                 "executionSuccessful": report.errors.is_empty(),
-                "toolExecutionNotifications": Value::from_iter(report.errors.iter().map(notification)),
+                "toolExecutionNotifications": Value::from_iter(errors.chain(warnings)),
             }],
-            "results": Value::from_iter(results),
+            "results": Value::from_iter(entries.iter().map(result)),
         }],
     })
 }
 
-fn result(outcome: &Outcome, severity: Severity, finding: &Finding) -> Value {
-    let object = json!([{"fullyQualifiedName": outcome.subject.to_string(), "kind": "resource"}]);
-    let location = match outcome.place_of(finding) {
-        Some((line, column)) => json!({
-            "physicalLocation": {
-                "artifactLocation": {"uri": uri(&outcome.file)},
-                "region": {"startLine": line, "startColumn": column},
-            },
-            "logicalLocations": object,
-        }),
-        None => json!({"logicalLocations": object}),
-    };
-    json!({
-        "ruleId": finding.violation.policy,
-        "level": match severity {
+fn result(entry: &Entry) -> Value {
+    let (policy, text) = (&entry.finding.violation.policy, entry.describe());
+    let mut location = location(entry.file(), entry.place().unwrap_or(START));
+    location["logicalLocations"] =
+        json!([{"fullyQualifiedName": entry.outcome.subject.to_string(), "kind": "resource"}]);
+    let mut result = json!({
+        "ruleId": policy,
+        "level": match entry.severity {
             Severity::Error => "error",
             Severity::Warning => "warning",
             Severity::Note => "note",
         },
-        "message": message(&outcome.describe(finding)),
+        "message": message(&text),
         "locations": [location],
-    })
+    });
+    if entry.finding.existing {
+        result["baselineState"] = "unchanged".into();
+    }
+    result
 }
 
-fn notification(problem: &Problem) -> Value {
-    json!({
-        "level": "error",
-        "message": message(&problem.message),
-        "locations": [{"physicalLocation": {
-            "artifactLocation": {"uri": uri(&problem.file)},
-            "region": {"startLine": problem.line.unwrap_or(1)},
-        }}],
-    })
+fn notification(level: &str, problem: &Problem, text: &str) -> Value {
+    let place = problem.line.map_or(START, |line| (line, 1));
+    json!({"level": level, "message": message(text), "locations": [location(&problem.file, place)]})
+}
+
+fn location(file: &str, (line, column): (usize, usize)) -> Value {
+    json!({"physicalLocation": {
+        "artifactLocation": {"uri": uri(file)},
+        "region": {"startLine": line.max(1), "startColumn": column.max(1)},
+    }})
 }
 
 /// A viewer would turn `[text](target)` in users' text into a link.

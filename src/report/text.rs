@@ -3,18 +3,37 @@
 use std::io::{self, Write};
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
-use holdfast_core::Problem;
+use holdfast_core::{Problem, printable};
 
-use super::{Finding, Outcome, Report, Severity};
+use super::entry::{Entry, location};
+use super::{Report, Severity, summary};
 
 pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
-    for (outcome, severity, finding) in report.findings() {
-        render(diagnostic(outcome, severity, finding), out)?;
+    // What the base has too takes a line each, and comes first, so that it buries nothing.
+    let (old, new): (Vec<_>, Vec<_>) =
+        (report.entries().into_iter()).partition(|it| it.finding.existing);
+    let (old_notices, notices): (Vec<_>, Vec<_>) =
+        report.warnings.iter().partition(|it| it.existing);
+    let old = old.iter().map(|it| (it.location(), it.describe()));
+    let old_notices =
+        (old_notices.iter()).map(|it| (location(&it.problem.file, it.problem.line), it.describe()));
+    let mut old = old.chain(old_notices).peekable();
+    let gap = if old.peek().is_some() { "\n" } else { "" };
+    for (place, text) in old {
+        writeln!(out, "warning: {}: {}", printable(&place), printable(&text))?;
+    }
+    write!(out, "{gap}")?;
+
+    for entry in &new {
+        render(diagnostic(entry), out)?;
+    }
+    for notice in notices {
+        write_problem(Severity::Warning, &notice.problem, out)?;
     }
     for problem in &report.errors {
         write_problem(Severity::Error, problem, out)?;
     }
-    writeln!(out, "{}", summary(report))
+    writeln!(out, "{}", summary::closing(report))
 }
 
 pub fn write_problem(severity: Severity, problem: &Problem, out: &mut dyn Write) -> io::Result<()> {
@@ -38,20 +57,26 @@ fn level(severity: Severity) -> Level<'static> {
     }
 }
 
-fn diagnostic<'a>(outcome: &Outcome, severity: Severity, finding: &'a Finding) -> Group<'a> {
+fn diagnostic<'a>(entry: &Entry<'a>) -> Group<'a> {
+    let shown = |text: &str| printable(text).into_owned();
+    let (outcome, finding) = (entry.outcome, entry.finding);
     let violation = &finding.violation;
     let title = match &violation.field {
         Some(field) if !field.0.is_empty() => format!("{field}: {}", violation.message),
         _ => violation.message.clone(),
     };
-    let title = level(severity).primary_title(printable(&title));
-    let mut group = Group::with_title(title.id(printable(&violation.policy)));
-    let mut values = violation.values.as_deref().map(printable);
-    let mut object = outcome.subject.to_string();
-    if let Some((line, column)) = outcome.place_of(finding) {
-        let path = printable(&outcome.file);
-        object = format!("{} of {object}", outcome.operation.as_str());
-        group = match &finding.snippet {
+    let title = level(entry.severity).primary_title(shown(&title));
+    let mut group = Group::with_title(title.id(shown(&violation.policy)));
+    let mut values = violation.values.as_deref().map(shown);
+    let mut object = outcome.title();
+    if let Some((line, column)) = entry.place() {
+        let path = shown(entry.file());
+        if let Some(operation) = outcome.operation {
+            object = format!("{} of {object}", operation.as_str());
+        }
+        // The renderer replaces most of what a terminal obeys, but not all.
+        let is_harmless = |text: &str| text.split('\t').all(|part| printable(part) == part);
+        group = match finding.snippet.as_ref().filter(|it| is_harmless(&it.text)) {
             Some(snippet) => {
                 let underline = AnnotationKind::Primary.span(snippet.underline.clone());
                 let source = Snippet::source(&snippet.text).path(path).line_start(line);
@@ -60,67 +85,10 @@ fn diagnostic<'a>(outcome: &Outcome, severity: Severity, finding: &'a Finding) -
             None => group.element(Origin::path(path).line(line).char_column(column)),
         };
     }
-    let notes = values.into_iter().chain([printable(&object)]);
-    let hint = violation.hint.as_deref().map(printable);
+    let about = [object].into_iter().chain(entry.also_through());
+    let notes = values.into_iter().chain(about.map(|it| shown(&it)));
+    let hint = violation.hint.as_deref().map(shown);
     group
         .elements(notes.map(|note| Level::NOTE.message(note)))
         .elements(hint.map(|hint| Level::HELP.with_name("hint").message(hint)))
-}
-
-pub fn summary(report: &Report) -> String {
-    let summary = &report.summary;
-    let mut line = match summary.objects() {
-        0 if report.errors.is_empty() => "Nothing was checked: no objects were found".to_owned(),
-        0 => "Nothing was checked".to_owned(),
-        objects => {
-            let (allowed, denied) = (summary.allowed, summary.denied);
-            format!(
-                "{}: {allowed} allowed, {denied} denied",
-                count(objects, "object")
-            )
-        }
-    };
-    let others = [
-        (
-            summary.unchecked,
-            "unchecked (no rule or schema covers the kind)",
-        ),
-        (summary.unjudged, "not judged"),
-    ];
-    for (number, what) in others.into_iter().filter(|(number, _)| *number > 0) {
-        line += &format!(", {number} {what}");
-    }
-    let asides = [
-        (summary.warnings, "warning", ""),
-        (report.errors.len(), "error", ""),
-        (report.passed_over, "file", " without manifests passed over"),
-    ];
-    for (number, noun, rest) in asides.into_iter().filter(|(number, ..)| *number > 0) {
-        line += &format!("; {}{rest}", count(number, noun));
-    }
-    if report.fails_strictly() && summary.denied == 0 {
-        line += "; --strict fails on this";
-    }
-    line
-}
-
-pub fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
-}
-
-/// Users' text must not move the cursor, or start a line that a CI runner would obey.
-pub fn printable(text: &str) -> String {
-    let mut printable = String::with_capacity(text.len());
-    for character in text.chars() {
-        if character.is_control() || matches!(character, '\u{fffe}' | '\u{ffff}') {
-            printable.extend(character.escape_default());
-        } else {
-            printable.push(character);
-        }
-    }
-    printable
-}
-
-pub fn one_line(text: &str) -> String {
-    text.replace(char::is_control, " ")
 }

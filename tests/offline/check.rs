@@ -68,7 +68,7 @@ fn the_json_report_has_the_promised_shape() {
             }],
             "warnings": [], "patch": [],
         }],
-        "errors": [],
+        "errors": [], "warnings": [],
         "summary": {"allowed": 0, "denied": 1, "unchecked": 0},
     });
     assert_eq!(report, expected);
@@ -184,16 +184,30 @@ fn crds_among_the_files_apply_to_the_others() {
 }
 
 #[test]
-fn a_broken_crd_hides_no_other_result() {
+fn a_broken_crd_is_denied_and_hides_no_other_result() {
     let sandbox = Sandbox::new();
     sandbox.write("m/a.yaml", database("a", "null"));
     sandbox.write(
         "m/crd.yaml",
         WIDGETS.replace("  names: {kind: Widget, plural: widgets}\n", ""),
     );
-    let done = sandbox.check(&["m"]).exits(2);
+    let done = sandbox.check(&["m"]).exits(1);
     assert_eq!(done.verdicts()[0], "m/a.yaml CREATE a: engine is required");
-    assert_eq!(done.json()["errors"][0]["file"], "m/crd.yaml");
+    assert_eq!(done.json()["results"][1]["allowed"], false);
+
+    // Its objects are not judged by it, and that is no error either.
+    let unsound = WIDGETS.replace("{type: string}", "{type: string, maxLength: many}");
+    sandbox
+        .write("m/crd.yaml", unsound)
+        .write("m/a.yaml", widget("{}"));
+    let done = sandbox
+        .check(&["m"])
+        .exits(1)
+        .says("not checked, because the CRD is not valid");
+    assert_eq!(
+        done.json()["summary"],
+        json!({"allowed": 0, "denied": 1, "unchecked": 1})
+    );
 }
 
 #[test]

@@ -156,7 +156,7 @@ fn prune_deletes_only_what_left_the_repository_from_the_given_paths() {
 }
 
 #[test]
-fn a_file_that_was_broken_counts_only_where_it_may_hide_an_object() {
+fn mending_a_file_passes_with_a_warning_if_it_may_have_hidden_the_object() {
     let sandbox = branched(&[("a.yaml", &database("db-1", "[x"))]);
     sandbox
         .write("a.yaml", database("db-2", "x"))
@@ -165,7 +165,9 @@ fn a_file_that_was_broken_counts_only_where_it_may_hide_an_object() {
     let mended = sandbox
         .write("a.yaml", database("db-1", "x"))
         .check(&["--git-base", "main"]);
-    mended.exits(2).says("its earlier version may be in a.yaml");
+    mended
+        .exits(0)
+        .says("judged as new, but its earlier version may be in a.yaml");
 }
 
 #[test]
@@ -178,7 +180,8 @@ fn a_kustomize_patch_can_change_an_object_but_makes_none() {
     sandbox
         .write("prod/patch.yaml", database("a", "z"))
         .write("prod/new.yaml", database("b", "null"));
-    let done = sandbox.check(&["--git-base", "main", "prod"]);
+    let flags = ["--git-base", "main", "--render", "none", "prod"];
+    let done = sandbox.check(&flags);
     assert_eq!(
         done.verdicts(),
         [
@@ -187,7 +190,7 @@ fn a_kustomize_patch_can_change_an_object_but_makes_none() {
         ]
     );
     assert_eq!(
-        done.says("pipe in `kustomize build`").json()["summary"]["unchecked"],
+        done.says("only part of an object").json()["summary"]["unchecked"],
         1
     );
 
@@ -195,7 +198,7 @@ fn a_kustomize_patch_can_change_an_object_but_makes_none() {
         "prod/patch.yaml",
         database("a", "null") + "$patch: delete\n",
     );
-    let directive = sandbox.check(&["--git-base", "main", "prod"]).exits(0);
+    let directive = sandbox.check(&flags).exits(0);
     assert_eq!(directive.json()["summary"]["unchecked"], 2);
 }
 

@@ -6,7 +6,6 @@ mod apply;
 mod discovery;
 mod kubeconfig;
 mod lease;
-pub mod list;
 mod mirror;
 mod owner;
 mod proxy;

@@ -1,0 +1,178 @@
+//! The other objects that rules read, for each group and each side of the change.
+
+use std::collections::{BTreeSet, HashMap};
+
+use holdfast_core::Gvk;
+use holdfast_facts::{FactSource, Facts};
+use holdfast_policy::PolicySet;
+use holdfast_policy::engine::{facts_of, in_namespace};
+use rayon::prelude::*;
+
+use super::Options;
+use super::catalog::{Catalog, Form, Forms};
+use super::jobs::{Plan, Write};
+use super::rules::{Rules, SetId};
+use super::side::{Group, Item};
+use crate::report::Report;
+
+/// The sources that the rules for those resources may read. Each is a group and a plural.
+pub fn sources_read(set: &PolicySet, resources: &BTreeSet<(&str, &str)>) -> Vec<FactSource> {
+    let mut sources = BTreeSet::new();
+    for policy in resources
+        .iter()
+        .flat_map(|(group, it)| set.policies_for(group, it))
+    {
+        sources.extend(policy.facts.values().map(|fact| fact.source.clone()));
+        sources.extend((!policy.target.namespace_selector.is_empty()).then(FactSource::namespaces));
+    }
+    let plain = set.admission_policies();
+    if resources
+        .iter()
+        .any(|(group, it)| plain.may_match(group, it))
+    {
+        sources.extend(plain.fact_sources(set.schemas()));
+    }
+    sources.into_iter().collect()
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Era {
+    Base,
+    Merged,
+}
+
+type Viewpoint<'a> = (Era, Group<'a>, SetId);
+
+/// What decides a snapshot, so that groups which see the same objects share one.
+#[derive(PartialEq, Eq, Hash)]
+struct Recipe {
+    set: SetId,
+    sources: Vec<FactSource>,
+    standing: Vec<Form>,
+    applied: Vec<Form>,
+}
+
+pub struct Snapshot {
+    pub sources: Vec<FactSource>,
+    pub facts: Facts,
+}
+
+#[derive(Default)]
+pub struct Knowledge<'a> {
+    pub snapshots: Vec<Snapshot>,
+    positions: HashMap<Viewpoint<'a>, usize>,
+    nothing: Facts,
+}
+
+impl<'a> Knowledge<'a> {
+    pub fn facts(&self, era: Era, group: Group<'a>, set: SetId) -> &Facts {
+        let position = self.positions.get(&(era, group, set));
+        position.map_or(&self.nothing, |it| &self.snapshots[*it].facts)
+    }
+
+    /// The objects being checked outrank those of `--facts`, which outrank those left standing.
+    pub fn gather(
+        options: &Options,
+        rules: &Rules,
+        earlier: &[Item<'a>],
+        plan: &Plan<'a>,
+        report: &mut Report,
+    ) -> Self {
+        let given = options.rules.fact_documents();
+        report.errors.extend(given.problems);
+        let needs = needs(options, rules, plan);
+        let is_among = |sources: &[FactSource], kind: &Gvk| {
+            (sources.iter()).any(|it| it.kind.kind == kind.kind && it.kind.group == kind.group)
+        };
+        let all = Vec::from_iter(BTreeSet::from_iter(
+            needs.iter().flat_map(|it| it.1.clone()),
+        ));
+
+        let mut forms = Forms::new(|object| object);
+        let written = plan
+            .jobs
+            .iter()
+            .filter(|job| !matches!(job.write, Write::Delete | Write::Leave));
+        let lists: [Vec<&Item>; 3] = [
+            earlier.iter().filter(|_| options.has_base()).collect(),
+            written.map(|job| &job.item).collect(),
+            plan.standing.clone(),
+        ];
+        let [base, merged, standing] = lists.map(|items| {
+            let mut catalog = Catalog::default();
+            for item in items
+                .into_iter()
+                .filter(|it| it.is_applied() && is_among(&all, &it.kind))
+            {
+                catalog.add(item, forms.of(item), true);
+            }
+            catalog
+        });
+
+        let (mut recipes, mut positions) = (HashMap::new(), HashMap::new());
+        for (viewpoint @ (era, group, set), sources) in needs {
+            let seen = |catalog: &Catalog<'_>| -> Vec<Form> {
+                let all = catalog.view(group).into_values();
+                all.filter(|it| is_among(&sources, &forms.item(*it).kind))
+                    .collect()
+            };
+            let (standing, applied) = match era {
+                Era::Base => (Vec::new(), seen(&base)),
+                Era::Merged => (seen(&standing), seen(&merged)),
+            };
+            let recipe = Recipe {
+                set,
+                sources,
+                standing,
+                applied,
+            };
+            let next = recipes.len();
+            positions.insert(viewpoint, *recipes.entry(recipe).or_insert(next));
+        }
+        let mut recipes = Vec::from_iter(recipes);
+        recipes.sort_by_key(|(_, position)| *position);
+        let copy = |form: &Form| {
+            let item = forms.item(*form);
+            in_namespace(item.value().clone(), &item.namespace)
+        };
+        let snapshot = |(recipe, _): (Recipe, usize)| {
+            let given = given.documents.iter().map(|it| it.value.clone());
+            let objects = recipe.standing.iter().map(copy).chain(given);
+            let applied: Vec<_> = recipe.applied.par_iter().map(copy).collect();
+            Snapshot {
+                facts: facts_of(&rules[recipe.set], objects.chain(applied)),
+                sources: recipe.sources,
+            }
+        };
+        Self {
+            snapshots: recipes.into_par_iter().map(snapshot).collect(),
+            positions,
+            nothing: Facts::default(),
+        }
+    }
+}
+
+/// Each viewpoint from which some rule reads facts, and what it reads.
+fn needs<'a>(
+    options: &Options,
+    rules: &Rules,
+    plan: &Plan<'a>,
+) -> Vec<(Viewpoint<'a>, Vec<FactSource>)> {
+    let mut resources: HashMap<Viewpoint, BTreeSet<(&str, &str)>> = HashMap::new();
+    for job in &plan.jobs {
+        let item = &job.item;
+        let merged = [item.set].into_iter().chain(item.set_at_merge);
+        let base = job.earlier.filter(|_| options.has_base());
+        let viewpoints = (merged.map(|set| (Era::Merged, item.group, set)))
+            .chain(base.map(|it| (Era::Base, it.group, it.set)));
+        for viewpoint in viewpoints {
+            resources
+                .entry(viewpoint)
+                .or_default()
+                .insert((&item.kind.group, &item.resource));
+        }
+    }
+    let needs = resources.into_iter();
+    let needs = needs.map(|(viewpoint, it)| (viewpoint, sources_read(&rules[viewpoint.2], &it)));
+    needs.filter(|(_, sources)| !sources.is_empty()).collect()
+}
