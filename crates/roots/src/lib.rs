@@ -1,17 +1,40 @@
 //! Finds what each sync applies, and renders it as its owner would.
 
+mod argo;
+mod compare;
 mod config;
+mod declared;
+mod failure;
+mod flux;
+pub mod fuzzing;
+mod helm;
+mod inputs;
+mod kustomize;
+mod listing;
+mod locate;
 mod marks;
+mod read;
 mod root;
+mod scope;
+mod side;
+mod survey;
+mod tools;
+mod unknown;
+mod values;
+mod work;
 
 use std::path::PathBuf;
 
-use holdfast_core::{KubeVersion, Problem};
-use holdfast_source::{self as source, History, Source};
+use holdfast_core::KubeVersion;
 
 pub use config::Config;
+pub use failure::{Cause, Failure};
+pub use listing::{Listed, list};
+pub use locate::Fix;
 pub use marks::{Marks, Recreate};
-pub use root::{Cause, Failure, Fix, Object, Owner, Prune, Root};
+pub use read::read;
+pub use root::{Object, Owner, Prune, Root};
+pub use side::Side;
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -48,34 +71,4 @@ pub enum Render {
 pub struct Sides {
     pub current: Side,
     pub earlier: Side,
-}
-
-#[derive(Default)]
-pub struct Side {
-    pub roots: Vec<Root>,
-    /// The files under the given paths that no root consumed.
-    pub loose: Vec<Source>,
-    /// Such files outside those paths. An object may have moved from or to one.
-    pub elsewhere: Vec<Source>,
-    /// Unused files in a root's folder. They pair only with each other, and delete nothing.
-    pub left_over: Vec<Source>,
-    /// What was found and could not be followed.
-    pub notes: Vec<Problem>,
-}
-
-pub fn read(options: &Options) -> anyhow::Result<Sides> {
-    let mut sides = Sides::default();
-    if let Earlier::Git(reference) = &options.earlier {
-        let history = History::read(reference, &options.paths)?;
-        sides.current.loose = history.current;
-        sides.current.elsewhere = history.current_elsewhere;
-        sides.earlier.loose = history.earlier;
-        sides.earlier.elsewhere = history.earlier_elsewhere;
-        return Ok(sides);
-    }
-    if let Earlier::Files(paths) = &options.earlier {
-        sides.earlier.loose = source::read_sources(paths);
-    }
-    sides.current.loose = source::read_sources(&options.paths);
-    Ok(sides)
 }

@@ -3,7 +3,26 @@
 use holdfast_core::{ApplyMode, Object};
 use serde_json::Value;
 
-use super::root::Owner;
+use super::root::{self, Owner, Root};
+
+const ARGO_PHASES: [&str; 6] = [
+    "PreSync",
+    "Sync",
+    "PostSync",
+    "SyncFail",
+    "PreDelete",
+    "PostDelete",
+];
+
+/// Those that Argo CD runs.
+const HELM_PHASES: [&str; 6] = [
+    "pre-install",
+    "pre-upgrade",
+    "pre-delete",
+    "post-install",
+    "post-upgrade",
+    "post-delete",
+];
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Marks {
@@ -31,6 +50,50 @@ pub enum Recreate {
 }
 
 impl Marks {
+    /// The object's own marks so far are what its renderer has found out.
+    pub(crate) fn of(root: &Root, object: &root::Object) -> Self {
+        let (value, found) = (object.value(), object.marks);
+        let mut marks = Self {
+            hook: found.hook,
+            apply: root.apply,
+            ..Self::default()
+        };
+        let helm_hooks = || listed(value, "helm.sh/hook");
+        match root.owner {
+            Owner::Kustomize => {}
+            Owner::Helm | Owner::FluxHelmRelease => {
+                marks.hook |= helm_hooks().next().is_some();
+                marks.kept = helm_keeps(value) || found.outside_release;
+                marks.outside_release = found.outside_release;
+                marks.create_only = found.create_only;
+            }
+            Owner::FluxKustomization => {
+                marks.ignored = flux_skips(value);
+                marks.kept = marks.ignored || flux_mark(value, "prune", "disabled");
+                marks.create_only = flux_mark(value, "ssa", "IfNotPresent");
+                if root.force {
+                    marks.recreate = Recreate::IfRefused;
+                }
+            }
+            Owner::ArgoCd => {
+                let hooks: Vec<_> = listed(value, "argocd.argoproj.io/hook").collect();
+                let helm_hooks: Vec<_> = helm_hooks().filter(|it| *it != "crd-install").collect();
+                let runs = hooks.iter().any(|it| ARGO_PHASES.contains(it))
+                    || (hooks.is_empty() && helm_hooks.iter().any(|it| HELM_PHASES.contains(it)));
+                marks.hook |= runs;
+                marks.ignored = !(runs || (hooks.is_empty() && helm_hooks.is_empty()));
+                marks.kept = marks.ignored || argo_option(value, "Prune=false");
+                marks.apply = match root.apply {
+                    ApplyMode::Helm => ApplyMode::Helm,
+                    _ if argo_option(value, "ServerSideApply=false") => ApplyMode::Client,
+                    _ if argo_option(value, "ServerSideApply=true") => ApplyMode::Server,
+                    mode => mode,
+                };
+            }
+        }
+        marks.with_stored(root.owner, value, value)
+    }
+
     pub(crate) fn with_stored(mut self, owner: Owner, manifest: &Value, stored: &Value) -> Self {
         match owner {
             Owner::FluxKustomization => {
@@ -59,6 +122,17 @@ impl Marks {
         }
         self
     }
+}
+
+/// Whether the object stays when its Argo CD Application is deleted, which other marks decide.
+pub fn outlives_application(object: &Value) -> bool {
+    object.kind() == "CustomResourceDefinition"
+        || argo_option(object, "Delete=false")
+        || helm_keeps(object)
+}
+
+fn helm_keeps(object: &Value) -> bool {
+    listed(object, "helm.sh/resource-policy").any(|it| it.eq_ignore_ascii_case("keep"))
 }
 
 fn flux_mark(object: &Value, name: &str, value: &str) -> bool {

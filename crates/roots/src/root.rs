@@ -1,12 +1,20 @@
 //! What one sync applies.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use holdfast_core::{ApplyMode, FieldPath, KubeVersion, Problem};
-use holdfast_yaml::{Document, Position, SourceFile};
+use holdfast_source::File;
+use holdfast_yaml::{self as yaml, Document};
 use serde_json::Value;
 
+use super::failure::{Cause, Failure};
+use super::helm::Release;
+use super::locate::{Fix, Trail};
 use super::marks::Marks;
+use super::tools::Tools;
+use super::unknown::{self, Unknowns};
+use super::work::{Context, Work};
 
 pub struct Root {
     /// Equal on both sides of a change, and unique on each.
@@ -32,6 +40,8 @@ pub struct Root {
     pub objects: Result<Vec<Object>, Failure>,
     /// Rendered documents that are no objects.
     pub problems: Vec<Problem>,
+    pub(crate) trail: Trail,
+    release: Option<Box<(Release, Unknowns, Arc<Tools>)>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -50,20 +60,18 @@ pub enum Prune {
     Unknown,
 }
 
-/// Why a root has no objects.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Failure {
-    pub cause: Cause,
-    pub problem: Problem,
-}
+impl Prune {
+    pub(crate) fn when(it_does: bool) -> Self {
+        if it_does { Self::Yes } else { Self::No }
+    }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Cause {
-    Broken,
-    MissingRenderer,
-    NeedsFetch,
-    /// It takes values or access that only the cluster has.
-    NeedsCluster,
+    pub(crate) fn and(self, other: Self) -> Self {
+        match (self, other) {
+            (Self::No, _) | (_, Self::No) => Self::No,
+            (Self::Yes, Self::Yes) => Self::Yes,
+            _ => Self::Unknown,
+        }
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -75,31 +83,128 @@ pub struct Object {
     pub unknown: Vec<FieldPath>,
     /// Why the cluster may get something else in any field.
     pub uncertain: Option<&'static str>,
+    /// The manifest or template, if that is in the repository.
+    pub(crate) origin: Option<Arc<File>>,
 }
 
-/// Where a person would make a fix.
-#[derive(Clone, Debug)]
-pub struct Fix {
-    pub file: Arc<SourceFile>,
-    pub position: Position,
+impl Object {
+    pub(crate) fn new(value: Value, origin: Option<&Arc<File>>) -> Self {
+        let name = origin.map_or("", |it| &it.name);
+        Self::of(yaml::from_value(name, value), origin)
+    }
+
+    pub(crate) fn of(document: Document, origin: Option<&Arc<File>>) -> Self {
+        let is_here = |it: &&Arc<File>| it.standing != holdfast_source::Standing::Fetched;
+        Self {
+            document,
+            marks: Marks::default(),
+            unknown: Vec::new(),
+            uncertain: None,
+            origin: origin.filter(is_here).cloned(),
+        }
+    }
+
+    pub(crate) fn value(&self) -> &Value {
+        &self.document.value
+    }
 }
 
 impl Root {
-    /// The object's marks, with those that its owner reads from the stored object.
-    pub fn marks(&self, object: &Object, stored: &Value) -> Marks {
-        let (manifest, own) = (&object.document.value, object.marks);
-        own.with_stored(self.owner, manifest, stored)
+    pub(crate) fn new(owner: Owner, id: String, name: String, trail: Trail) -> Self {
+        Self {
+            id,
+            name,
+            owner,
+            cluster: None,
+            namespace: None,
+            apply: match owner {
+                Owner::Kustomize | Owner::ArgoCd => ApplyMode::Client,
+                Owner::Helm => ApplyMode::Helm,
+                Owner::FluxKustomization | Owner::FluxHelmRelease => ApplyMode::Server,
+            },
+            force: false,
+            kube_version: None,
+            prune: Prune::Unknown,
+            prune_when_gone: Prune::Unknown,
+            changed: true,
+            checked: true,
+            objects: Ok(Vec::new()),
+            problems: Vec::new(),
+            trail,
+            release: None,
+        }
     }
 
-    pub fn locate(&self, object: &Object, field: Option<&FieldPath>) -> Fix {
-        Fix {
-            file: Arc::clone(&object.document.file),
-            position: (object.document).locate(field.unwrap_or(&FieldPath::default())),
+    /// Takes in what was rendered. Its settings must be final.
+    pub(crate) fn finish(
+        mut self,
+        context: &Context,
+        mut work: Work,
+        rendered: Result<Vec<Object>, Failure>,
+    ) -> Self {
+        let unknowns = &work.unknowns;
+        self.namespace = self.namespace.map(|it| unknowns.restore(&it));
+        let entry = &self.trail.entry;
+        let place = |failure: Failure| failure.at(&entry.name, Some(self.trail.entry_line()));
+        self.problems = (work.problems.into_iter())
+            .map(|it| place(it.into()).problem)
+            .collect();
+        self.objects = match rendered {
+            Ok(objects) => Ok(self.dressed(objects, unknowns)),
+            Err(mut failure) => {
+                let message = &mut failure.problem.message;
+                if unknown::has_stand_in(message) && failure.cause == Cause::Broken {
+                    failure.cause = Cause::NeedsCluster;
+                }
+                *message = unknowns.restore(message);
+                if failure.cause != Cause::MissingRenderer {
+                    *message = format!("{} can't be rendered: {message}", self.name);
+                }
+                Err(place(failure))
+            }
+        };
+        let settings = (&self.namespace, self.apply, self.force, self.kube_version);
+        work.inputs.setting(format_args!("{settings:?}"));
+        self.trail.inputs = Arc::new(work.inputs);
+        let tools = Arc::clone(&context.tools);
+        self.release = work.release.map(|it| Box::new((it, work.unknowns, tools)));
+        self
+    }
+
+    fn dressed(&self, mut objects: Vec<Object>, unknowns: &Unknowns) -> Vec<Object> {
+        for object in &mut objects {
+            unknowns.reveal(object);
+            unknown::mark_encrypted(object);
+            object.marks = Marks::of(self, object);
+            if object.origin.is_none() {
+                let value = object.document.value.take();
+                object.document = yaml::from_value(&self.trail.entry.name, value);
+            }
         }
+        objects
+    }
+
+    /// Equal on both sides if nothing that it reads has changed.
+    pub(crate) fn fingerprint(&self, anchor: &Path) -> (String, Option<Cause>) {
+        let failure = self.objects.as_ref().err();
+        let inputs = self.trail.inputs.fingerprint(anchor);
+        (inputs, failure.map(|it| it.cause))
+    }
+
+    /// The object's marks, with those that its owner reads from the stored object.
+    pub fn marks(&self, object: &Object, stored: &Value) -> Marks {
+        object.marks.with_stored(self.owner, object.value(), stored)
+    }
+
+    /// Where a person would mend the field, or else where the object starts.
+    pub fn locate(&self, object: &Object, field: Option<&FieldPath>) -> Fix {
+        self.trail.locate(object, field)
     }
 
     /// The objects of a chart in the repository, if it had its next version.
     pub fn bumped(&self) -> Option<Vec<Object>> {
-        None
+        let (release, unknowns, tools) = self.release.as_deref()?;
+        let objects = release.bumped()?.render(tools, &mut Vec::new()).ok()?;
+        Some(self.dressed(objects, unknowns))
     }
 }

@@ -17,9 +17,10 @@ pub struct Repository {
     pub root: PathBuf,
 }
 
+#[derive(Clone)]
 pub struct Blob {
     pub path: PathBuf,
-    id: String,
+    pub id: String,
 }
 
 impl Blob {
@@ -33,7 +34,22 @@ pub struct Tree {
     pub files: Vec<Blob>,
     /// The blob of a symbolic link is its target's name.
     pub links: Vec<Blob>,
-    pub submodules: Vec<PathBuf>,
+    /// The id of each is its commit.
+    pub submodules: Vec<Blob>,
+}
+
+/// A path of the working tree. The blob is the index's, and has no id if the file is untracked.
+pub struct Listed {
+    pub blob: Blob,
+    pub mode: Mode,
+    /// A sparse checkout may have left it out.
+    pub is_sparse: bool,
+}
+
+pub enum Mode {
+    File,
+    Link,
+    Submodule,
 }
 
 impl Repository {
@@ -88,7 +104,7 @@ impl Repository {
                 id: id.into(),
             };
             match String::from_utf8_lossy(head).split(' ').collect::<Vec<_>>()[..] {
-                [_, "commit", _] => tree.submodules.push(path(name)),
+                [_, "commit", id] => tree.submodules.push(blob(id)),
                 ["120000", _, id] => tree.links.push(blob(id)),
                 [_, _, id] => tree.files.push(blob(id)),
                 _ => bail!("cannot read the output of git ls-tree"),
@@ -111,23 +127,56 @@ impl Repository {
     }
 
     /// The working tree's files that Git tracks, or would.
-    pub fn unignored(&self) -> anyhow::Result<Vec<PathBuf>> {
+    pub fn unignored(&self) -> anyhow::Result<Vec<Listed>> {
         let args = [
             "ls-files",
-            "--cached",
+            "-tz",
+            "--stage",
             "--others",
             "--exclude-standard",
-            "-z",
         ];
-        Ok(paths(&run(&self.root, &args)?))
+        let listed = |record: &[u8]| {
+            let (head, name) = match record.strip_prefix(b"? ") {
+                Some(name) => (&b""[..], name),
+                None => {
+                    let tab = record.iter().position(|&byte| byte == b'\t')?;
+                    (&record[..tab], &record[tab + 1..])
+                }
+            };
+            let mut words = str::from_utf8(head).ok()?.split(' ');
+            Some(Listed {
+                is_sparse: words.next() == Some("S"),
+                mode: match words.next() {
+                    Some("120000") => Mode::Link,
+                    Some("160000") => Mode::Submodule,
+                    _ => Mode::File,
+                },
+                blob: Blob {
+                    path: path(name),
+                    id: words.next().unwrap_or_default().into(),
+                },
+            })
+        };
+        let records = run(&self.root, &args)?;
+        Ok(records.split(|&it| it == 0).filter_map(listed).collect())
     }
 
-    pub fn changed_among(&self, commit: &str, paths: &[PathBuf]) -> anyhow::Result<Vec<PathBuf>> {
-        if paths.is_empty() {
+    pub fn remotes(&self) -> Vec<String> {
+        let settings = self.line(&["config", "--get-regexp", r"^remote\..*\.(push)?url$"]);
+        let url = |line: &str| Some(line.split_once(' ')?.1.into());
+        settings
+            .unwrap_or_default()
+            .lines()
+            .filter_map(url)
+            .collect()
+    }
+
+    pub fn changed_among(&self, commit: &str, blobs: &[Blob]) -> anyhow::Result<Vec<PathBuf>> {
+        if blobs.is_empty() {
             return Ok(Vec::new());
         }
         let mut changed = self.changed_since(commit)?;
-        changed.retain(|path| paths.contains(path));
+        changed.retain(|path| blobs.iter().any(|it| it.path == *path));
         Ok(changed)
     }
 
@@ -154,7 +203,7 @@ impl Repository {
         Ok(contents)
     }
 
-    fn through_filter(&self, file: &Blob) -> anyhow::Result<Vec<u8>> {
+    pub fn through_filter(&self, file: &Blob) -> anyhow::Result<Vec<u8>> {
         let mut command = git(&self.root, &["cat-file", "--filters", "--path"]);
         output_of(command.arg(&file.path).arg(&file.id))
     }
@@ -244,6 +293,13 @@ fn git(folder: &Path, args: &[&str]) -> Command {
     // A hook's GIT_DIR alone would make any folder that git runs in the top of the working tree.
     if std::env::var_os("GIT_WORK_TREE").is_none() {
         command.env_remove("GIT_DIR");
+    }
+    // A hook's index is not a submodule's. A worktree has such a file too, but is never below its own top.
+    if std::env::var_os("GIT_INDEX_FILE").is_some()
+        && folder.join(".git").is_file()
+        && !super::real(Path::new("")).starts_with(folder)
+    {
+        command.env_remove("GIT_INDEX_FILE");
     }
     command
 }

@@ -8,8 +8,10 @@ use holdfast_core::FieldPath;
 use holdfast_yaml::{self as yaml, Parsed, Remark};
 use rayon::prelude::*;
 
-use super::git::{Repository, Tree};
+use super::checkout::{Base, Checkout};
+use super::git::{Blob, Repository, Tree};
 use super::links::{Links, resolve};
+use super::places::shown;
 use super::walk::has_manifest_extension;
 use super::{Search, Source, read_file, read_sources};
 
@@ -26,17 +28,23 @@ pub struct History {
 
 impl History {
     pub fn read(reference: &str, paths: &[PathBuf]) -> anyhow::Result<Self> {
+        Ok(Self::compare(reference, paths)?.0)
+    }
+
+    /// Also gives the two versions that were compared.
+    pub fn compare(reference: &str, paths: &[PathBuf]) -> anyhow::Result<(Self, Checkout, Base)> {
         let here = std::env::current_dir()?.canonicalize()?;
         let resolved: Vec<_> = paths.iter().map(|path| resolve(&here.join(path))).collect();
         let folder = resolved
             .iter()
             .flat_map(|path| path.ancestors())
             .find(|it| it.is_dir());
-        let repository = Repository::holding(folder.unwrap_or(&here))?;
+        let checkout = Checkout::of(Repository::holding(folder.unwrap_or(&here))?)?;
+        let repository = &*checkout.repository;
         let base = repository.merge_base(reference)?;
         let tree = repository.tree(&base)?;
-        let links = Links::of(&repository, &tree)?;
-        let key = |path: &PathBuf| key_in(&repository, &tree, &links.follow(&here.join(path)));
+        let links = Links::of(repository, &tree)?;
+        let key = |path: &PathBuf| key_in(repository, &tree, &links.follow(&here.join(path)));
         let scope: Vec<_> = paths.iter().map(key).collect::<Result<_, _>>()?;
 
         // A path that only the base has was deleted, which is no error.
@@ -48,17 +56,17 @@ impl History {
             .zip(&scope)
             .filter(|(path, key)| !was_deleted(path, key));
         let mut current = read_sources(&present.map(|(path, _)| path.clone()).collect::<Vec<_>>());
-        heed_ignore_rules_as_git_does(&repository, &here, &resolved, &mut current)?;
+        heed_ignore_rules_as_git_does(&checkout, &here, &resolved, &mut current);
         let moved_submodules = repository.changed_among(&base, &tree.submodules)?;
         for source in &mut current {
             let path = links.follow(&here.join(&source.path));
-            let is_in = |submodule| path.starts_with(repository.root.join(submodule));
-            match key_in(&repository, &tree, &path) {
+            let is_in = |submodule: &PathBuf| path.starts_with(repository.root.join(submodule));
+            match key_in(repository, &tree, &path) {
                 Ok(key) => source.key = key,
                 Err(_) if source.passed_over => source.key = path,
                 Err(error) => {
-                    let unchanged =
-                        tree.submodules.iter().any(is_in) && !moved_submodules.iter().any(is_in);
+                    let unchanged = tree.submodules.iter().any(|it| is_in(&it.path))
+                        && !moved_submodules.iter().any(is_in);
                     let reading = yaml::unreadable(&source.file.name, error.to_string());
                     source.parsed = if unchanged {
                         Parsed::default()
@@ -81,7 +89,8 @@ impl History {
         let in_scope =
             |path: &Path| checked.contains(path) || path.ancestors().any(|it| scope.contains(it));
         let named_extensions: HashSet<_> = named.iter().map(|path| path.extension()).collect();
-        let changed: HashSet<PathBuf> = if scope.contains(Path::new("")) {
+        let is_sparse = checkout.listed.iter().any(|it| it.is_sparse);
+        let changed: HashSet<PathBuf> = if scope.contains(Path::new("")) && !is_sparse {
             HashSet::new()
         } else {
             let may_hold_objects = |path: &PathBuf| {
@@ -93,16 +102,20 @@ impl History {
                 .filter(may_hold_objects)
                 .collect()
         };
-        let mut blobs = tree.files;
-        blobs.retain(|blob| {
+        let absent = checkout.absent();
+        let is_wanted = |blob: &&Blob| {
             let path = blob.path.as_path();
             checked.contains(path)
                 || changed.contains(path)
                 || (has_manifest_extension(path) && in_scope(path))
-        });
+        };
+        let blobs: Vec<_> = (tree.files.iter().filter(is_wanted))
+            .filter(|blob| !absent.contains(&*blob.path) || changed.contains(&blob.path))
+            .cloned()
+            .collect();
 
         let source = |key: &PathBuf, bytes: Option<Vec<u8>>| {
-            let shown = shown(&repository.root.join(key), &here);
+            let shown = shown(&repository.root.join(key));
             let reading = match bytes {
                 Some(bytes) => yaml::examine(&shown.to_string_lossy(), &bytes),
                 None => read_file(&shown),
@@ -118,38 +131,41 @@ impl History {
         let (earlier, earlier_elsewhere) =
             (blobs.par_iter().zip(repository.check_out(&base, &blobs)?))
                 .map(|(blob, bytes)| source(&blob.path, Some(bytes)))
-                .partition(|source| in_scope(&source.key));
+                .partition(|source| in_scope(&source.key) && !absent.contains(&*source.key));
         // A file that is still there, but was not among those given, was not deleted.
         let unchecked: BTreeSet<_> = (blobs.iter().map(|blob| &blob.path).chain(&changed))
             .filter(|key| !checked.contains(key.as_path()) && repository.root.join(key).is_file())
             .collect();
-        let current_elsewhere = unchecked
+        let mut current_elsewhere: Vec<_> = unchecked
             .into_par_iter()
             .map(|key| source(key, None))
             .collect();
-        Ok(Self {
+        // An object may have moved to a file that a sparse checkout has left out.
+        let unseen: Vec<_> = (checkout.listed.iter().map(|it| &it.blob))
+            .filter(|blob| changed.contains(&blob.path) && absent.contains(&*blob.path))
+            .collect();
+        for blob in unseen {
+            current_elsewhere.push(source(&blob.path, Some(repository.through_filter(blob)?)));
+        }
+        let history = Self {
             current,
             earlier,
             current_elsewhere,
             earlier_elsewhere,
-        })
+        };
+        Ok((history, checkout, Base { commit: base, tree }))
     }
-}
-
-fn shown(path: &Path, here: &Path) -> PathBuf {
-    path.strip_prefix(here).unwrap_or(path).into()
 }
 
 /// Adds the tracked files that `.gitignore` hid from the walk, since a merge ships them all the
 /// same, and remarks on the ignored files that were asked for, which would always pass for new.
 fn heed_ignore_rules_as_git_does(
-    repository: &Repository,
+    checkout: &Checkout,
     here: &Path,
     given: &[PathBuf],
     sources: &mut Vec<Source>,
-) -> anyhow::Result<()> {
-    let unignored = repository.unignored()?.into_iter();
-    let unignored: BTreeSet<_> = unignored.map(|it| repository.root.join(it)).collect();
+) {
+    let unignored: BTreeSet<_> = checkout.paths().map(|it| checkout.top().join(it)).collect();
     let mut read = HashSet::new();
     for source in sources.iter_mut() {
         let path = resolve(&here.join(&source.path));
@@ -180,7 +196,7 @@ fn heed_ignore_rules_as_git_does(
             && !read.contains(&resolve(path))
     };
     sources.extend(unignored.iter().filter(is_hidden).map(|path| {
-        let path = shown(path, here);
+        let path = shown(path);
         Source::new(
             read_file(&path),
             path.clone(),
@@ -189,7 +205,6 @@ fn heed_ignore_rules_as_git_does(
             Search::Manifests,
         )
     }));
-    Ok(())
 }
 
 /// Refuses a file whose history is not here, which would pass for a new one.
@@ -198,8 +213,8 @@ fn key_in(repository: &Repository, tree: &Tree, path: &Path) -> anyhow::Result<P
     let key = path.strip_prefix(root).ok();
     let key =
         key.with_context(|| format!("{shown} is outside the repository {}", root.display()))?;
-    if let Some(submodule) = tree.submodules.iter().find(|it| key.starts_with(it)) {
-        let submodule = submodule.display();
+    if let Some(submodule) = tree.submodules.iter().find(|it| key.starts_with(&it.path)) {
+        let submodule = submodule.path.display();
         bail!(
             "{shown} is in the submodule {submodule}, which has its own history; check it in a run of its own"
         );

@@ -1,18 +1,22 @@
 //! Manifests from files, folders, standard input and Git.
 
+mod checkout;
+mod file;
 mod git;
 mod history;
 mod links;
 mod patches;
 mod places;
 mod sift;
+mod tree;
 mod walk;
 
-use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+pub use checkout::{Base, Checkout};
+pub use file::{Content, File, Standing};
 pub use history::History;
 use holdfast_core::Problem;
 use holdfast_yaml::{self as yaml, MAX_FILE_BYTES, Parsed, Reading, SourceFile};
@@ -21,6 +25,8 @@ pub use patches::kustomize_patches;
 pub use places::{real, shown, top_of};
 use rayon::prelude::*;
 pub use sift::is_policy_test;
+pub use tree::{Found, Lost, Tree};
+pub use walk::has_manifest_extension;
 
 /// What the reports call standard input.
 const STDIN: &str = "<stdin>";
@@ -48,6 +54,16 @@ pub struct Source {
 }
 
 impl Source {
+    /// A tree's file, as a search of its folder would have found it.
+    pub fn of(file: &File) -> Self {
+        let reading = match file.content() {
+            Ok(content) => yaml::examine(&file.name, &content.bytes),
+            Err(cause) => yaml::unreadable(&file.name, cause.into()),
+        };
+        let (path, key) = (file.name.clone().into(), file.key.clone());
+        Self::new(reading, path, key, false, Search::Manifests)
+    }
+
     fn new(mut reading: Reading, path: PathBuf, key: PathBuf, named: bool, search: Search) -> Self {
         let passed_over = !named && sift::pass_over(&path, &mut reading, search);
         Self {
@@ -82,7 +98,7 @@ pub fn each_rule_object(paths: &[PathBuf], take: &mut dyn FnMut(yaml::Document))
     for entry in walk::entries(paths, Search::Rules) {
         let size = entry.path.metadata().map_or(0, |it| it.len());
         let large = (size > LARGE_FILE_BYTES && entry.error.is_none())
-            .then(|| read_to_limit(File::open(&entry.path)?, size));
+            .then(|| read_to_limit(std::fs::File::open(&entry.path)?, size));
         if let Some(Ok(bytes)) = large {
             problems.extend(yaml::each_document(
                 &entry.path.to_string_lossy(),
@@ -149,7 +165,8 @@ fn read_file(path: &Path) -> Reading {
     let (name, bytes) = if path == Path::new("-") {
         (STDIN.into(), read_to_limit(io::stdin(), 0))
     } else {
-        let bytes = File::open(path).and_then(|file| read_to_limit(&file, file.metadata()?.len()));
+        let bytes =
+            std::fs::File::open(path).and_then(|file| read_to_limit(&file, file.metadata()?.len()));
         (path.to_string_lossy(), bytes)
     };
     match bytes {

@@ -7,7 +7,7 @@ use std::path::{Component, Path, PathBuf};
 use super::git::{self, Repository, Tree};
 
 /// Linux gives up after as many.
-const MAX_HOPS: usize = 40;
+pub const MAX_HOPS: usize = 40;
 
 /// Follows symbolic links, as far as the path exists.
 pub fn resolve(path: &Path) -> PathBuf {

@@ -1,0 +1,120 @@
+//! An ApplicationSet's two kinds of template.
+
+use std::collections::{BTreeSet, HashMap};
+use std::sync::LazyLock;
+
+use holdfast_source::Content;
+use holdfast_yaml as yaml;
+use regex::{Captures, Regex};
+use serde_json::{Value, json};
+
+use crate::failure::{Failure, Result};
+use crate::tools::{Clock, Job, Program, Tools};
+use crate::unknown::pattern;
+use crate::values::{Loose, printed, rewrite_texts};
+
+/// The functions that Argo CD adds to those that it shares with Helm.
+const HELPERS: &str = r#"
+{{- define "normalize" }}{{ regexReplaceAll "[^-a-z0-9.]" (lower .) "-" | trunc 253 | trimAll "-." }}{{ end }}
+{{- define "slugify" }}{{ regexReplaceAll "[^a-z0-9_]+" (lower .) "-" | trunc 50 | trimAll "-" }}{{ end }}
+"#;
+
+/// The template once for each set of parameters.
+pub fn fill(tools: &Tools, is_go: bool, template: &Value, rows: &[Value]) -> Result<Vec<Value>> {
+    let mut texts = BTreeSet::new();
+    rewrite_texts(&mut template.clone(), &mut |text| {
+        texts.extend(text.contains("{{").then(|| text.to_owned()));
+        None
+    });
+    let by_hand = |row: &Value| -> Option<Vec<String>> {
+        let fill = |text: &String| {
+            if is_go {
+                fill_fields(text, row)
+            } else {
+                Some(fill_plain(text, row))
+            }
+        };
+        texts.iter().map(fill).collect()
+    };
+    let filled = match rows.iter().map(by_hand).collect() {
+        Some(filled) => filled,
+        None => fill_with_helm(tools, &texts, rows)?,
+    };
+    let object = |row: Vec<String>| {
+        let (filled, mut object): (HashMap<_, _>, _) = (
+            texts.iter().map(String::as_str).zip(row).collect(),
+            template.clone(),
+        );
+        rewrite_texts(&mut object, &mut |text| filled.get(text).cloned());
+        object
+    };
+    Ok(filled.into_iter().map(object).collect())
+}
+
+/// `{{name}}`, which stays as it is if there is no such parameter.
+pub fn fill_plain(text: &str, parameters: &Value) -> String {
+    replace_tags(text, |tag| parameters.get(tag.trim()).map(printed))
+}
+
+/// A Go template that only prints fields needs no other program.
+fn fill_fields(text: &str, parameters: &Value) -> Option<String> {
+    let mut is_simple = true;
+    let filled = replace_tags(text, |tag| {
+        let names = tag.trim().strip_prefix('.').map(|it| it.split('.'));
+        let found = names.and_then(|mut it| it.try_fold(parameters, |value, name| value.get(name)));
+        let found = found.filter(|it| it.is_string() || it.is_boolean());
+        is_simple &= found.is_some();
+        found.map(printed)
+    });
+    is_simple.then_some(filled)
+}
+
+fn replace_tags(text: &str, mut value: impl FnMut(&str) -> Option<String>) -> String {
+    static TAG: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?s)\{\{(.*?)\}\}"));
+    let replace = |found: &Captures| value(&found[1]).unwrap_or_else(|| found[0].into());
+    TAG.replace_all(text, replace).into()
+}
+
+/// Helm has Go's templates and the same library of functions.
+fn fill_with_helm(
+    tools: &Tools,
+    texts: &BTreeSet<String>,
+    rows: &[Value],
+) -> Result<Vec<Vec<String>>> {
+    static OWN: LazyLock<Regex> = LazyLock::new(|| pattern(r"(^|[\s(|])(normalize|slugify)\b"));
+    let (mut helpers, mut calls) = (HELPERS.to_owned(), String::new());
+    for (index, text) in texts.iter().enumerate() {
+        let text = replace_tags(text, |tag| {
+            Some(format!(
+                "{{{{{}}}}}",
+                OWN.replace_all(tag, "${1}include \"$2\"")
+            ))
+        });
+        helpers += &format!("{{{{ define \"{index}\" }}}}{text}{{{{ end }}}}\n");
+        calls += &format!(" (include \"{index}\" .)");
+    }
+    let output = format!(
+        "rows:\n{{{{- range .Values.rows }}}}\n- {{{{ list{calls} | toJson }}}}\n{{{{- end }}}}\n"
+    );
+    let files = [
+        (
+            "set/Chart.yaml",
+            "{apiVersion: v2, name: set, version: 1.0.0}".into(),
+        ),
+        ("set/values.yaml", yaml::to_yaml(&[json!({"rows": rows})])),
+        ("set/templates/_template", helpers),
+        ("set/templates/rows.yaml", output),
+    ];
+    let job = Job {
+        program: Program::Helm,
+        files: files
+            .map(|(path, text)| (path.into(), Content::new(text)))
+            .into(),
+        args: vec!["template".into(), "./set".into()],
+        clock: Clock::Unread,
+    };
+    let output =
+        yaml::parse_value(tools.run(&job)?.trim_start_matches("---")).map_err(Failure::broken)?;
+    let row = |row: &Value| row.texts().map(Into::into).collect();
+    Ok(output["rows"].list().iter().map(row).collect())
+}

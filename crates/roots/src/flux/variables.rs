@@ -1,0 +1,66 @@
+//! A Kustomization's `postBuild` variables, as far as the repository has them.
+
+use std::collections::BTreeMap;
+
+use serde_json::Value;
+
+use super::{Variable, substitute};
+use crate::declared::{Declared, Referents};
+use crate::locate::Trail;
+use crate::unknown::Unknowns;
+use crate::values::{Loose, printed};
+use crate::work::Work;
+
+pub struct Variables {
+    known: BTreeMap<String, String>,
+    /// The cluster may have more.
+    is_partial: bool,
+    is_forced: bool,
+}
+
+impl Variables {
+    /// `settings` is `postBuild`, with stand-ins.
+    pub fn of(
+        declared: &Declared,
+        settings: &Value,
+        referents: &Referents,
+        work: &mut Work,
+        trail: &mut Trail,
+    ) -> Self {
+        let (mut known, mut is_partial) = (BTreeMap::new(), declared.is_guess);
+        for reference in settings["substituteFrom"].list() {
+            match referents.find(declared, reference) {
+                Some(referent) => {
+                    known.extend(work.unknowns.data_of(&referent.object));
+                    trail.ancestry.push(referent.trail());
+                }
+                None => is_partial = true,
+            }
+        }
+        known.extend(
+            settings["substitute"]
+                .entries()
+                .map(|(name, it)| (name.clone(), printed(it))),
+        );
+        known.values_mut().for_each(|it| it.retain(|c| c != '\n'));
+        Self {
+            known,
+            is_partial,
+            is_forced: settings["substituteStrategy"] == "Always",
+        }
+    }
+
+    /// Without any variable, Flux leaves even `$$` as it is.
+    pub fn are_used(&self) -> bool {
+        self.is_partial || self.is_forced || !self.known.is_empty()
+    }
+
+    pub fn substitute(&self, text: &str, unknowns: &mut Unknowns) -> Result<String, String> {
+        let variable = |name: &str| match self.known.get(name) {
+            Some(value) => Variable::Is(value),
+            None if self.is_partial => Variable::Unknown,
+            None => Variable::Is(""),
+        };
+        substitute(text, &variable, unknowns)
+    }
+}

@@ -1,0 +1,298 @@
+//! `helm template`, on a copy of the chart.
+
+mod archive;
+mod chart;
+mod habits;
+
+use std::collections::HashMap;
+use std::path::Path;
+use std::sync::{Arc, LazyLock};
+
+use holdfast_core::{FieldPath, Identity, KubeVersion, Object as _, Problem};
+use holdfast_source::Content;
+use holdfast_yaml as yaml;
+use regex::Regex;
+use serde_json::Value;
+
+use super::failure::{Cause, Failure, Result};
+use super::root::Object;
+use super::tools::{Clock, Job, Program, Tools};
+use super::unknown::{self, has_stand_in, pattern, with_other_values};
+use super::values::{Loose, differences};
+use super::work::{Context, Work};
+use super::{flux, kustomize};
+pub use archive::unpack;
+pub use chart::{CHART_FILE, Chart};
+pub use habits::Habits;
+
+const CONSULTS_CLUSTER: &str = "its template calls `lookup`, so the cluster may get other values";
+
+#[derive(Clone)]
+pub struct Release {
+    pub chart: Chart,
+    name: String,
+    namespace: String,
+    /// A later one outranks an earlier one.
+    pub values: Vec<Arc<Content>>,
+    /// Each is one whole argument, such as `--set=a=b`.
+    pub flags: Vec<String>,
+    /// For `--set-file`, by the name of the value.
+    pub value_files: Vec<(String, Arc<Content>)>,
+    kube_version: String,
+    api_versions: Vec<String>,
+    pub has_crds: bool,
+    /// Whether those of `crds/` are applied even if they exist.
+    pub updates_crds: bool,
+    /// Helm itself installs it, so its templates see the cluster and a rising revision.
+    pub is_installed: bool,
+    /// The cluster has more values for it.
+    pub lacks_values: bool,
+    /// A HelmRelease's `spec`, for its post-renderers and common metadata.
+    pub afterwards: Value,
+}
+
+impl Release {
+    pub fn new(chart: Chart, name: &str, namespace: &str, context: &Context) -> Self {
+        let version = context.kube_version.unwrap_or(KubeVersion::NEWEST);
+        Self {
+            chart,
+            name: name.into(),
+            namespace: namespace.into(),
+            values: Vec::new(),
+            flags: Vec::new(),
+            value_files: Vec::new(),
+            kube_version: format!("{version}.0"),
+            api_versions: Vec::new(),
+            has_crds: true,
+            updates_crds: false,
+            is_installed: false,
+            lacks_values: false,
+            afterwards: Value::Null,
+        }
+    }
+
+    pub fn values_file(values: &Value) -> Arc<Content> {
+        Content::new(yaml::to_yaml(std::slice::from_ref(values)))
+    }
+
+    /// Argo CD and kustomize spell these alike.
+    pub fn set_capabilities(&mut self, settings: &Value) {
+        if let Some(version) = settings["kubeVersion"].given() {
+            self.kube_version = version.into();
+        }
+        (self.api_versions).extend(settings["apiVersions"].texts().map(Into::into));
+    }
+
+    /// Renders a root's one chart.
+    pub fn finish(self, context: &Context, work: &mut Work) -> Result<Vec<Object>> {
+        let objects = self.render(&context.tools, &mut work.problems);
+        work.release = self.chart.is_here().then_some(self);
+        objects
+    }
+
+    pub fn bumped(&self) -> Option<Self> {
+        Some(Self {
+            chart: self.chart.bumped()?,
+            ..self.clone()
+        })
+    }
+
+    pub fn render(&self, tools: &Tools, problems: &mut Vec<Problem>) -> Result<Vec<Object>> {
+        let habits = Habits::of(&self.chart, &self.values);
+        let is_partly_unknown = self.values.iter().any(|it| has_stand_in(&it.text()))
+            || self.flags.iter().any(|it| has_stand_in(it));
+        let mut job = self.job(&habits, is_partly_unknown);
+        let mut output = tools.run(&job);
+        // A chart may insist on an operator's API, which the cluster presumably has.
+        if output.is_err() && self.chart.lack.is_none() && !habits.asks_for.is_empty() {
+            job.args
+                .insert(1, format!("--api-versions={}", habits.asks_for.join(",")));
+            output = output.or_else(
+                |failure| match failure.problem.message.contains(" says: ") {
+                    true => tools.run(&job).map_err(|_| failure),
+                    false => Err(failure),
+                },
+            );
+        }
+        let output = output.map_err(|it| self.explained(it, is_partly_unknown))?;
+        let mut objects = self.objects(&output, &habits, problems);
+        let counts_revisions = habits.reads_revision && self.is_installed;
+        if (habits.is_random || habits.reads_clock || counts_revisions || is_partly_unknown)
+            && let Ok(twin) = tools.run(&twin_of(job, counts_revisions))
+        {
+            mark_differences(&mut objects, &self.objects(&twin, &habits, &mut Vec::new()));
+        }
+        self.post_rendered(tools, objects)
+    }
+
+    fn job(&self, habits: &Habits, is_partly_unknown: bool) -> Job {
+        // A cluster also answers to `group/version/Kind`, which `helm template` does not.
+        static BUILT_IN: LazyLock<Vec<String>> = LazyLock::new(|| {
+            let kinds = holdfast_apiserver::built_in_kinds().map(|(it, _)| it);
+            kinds
+                .map(|it| format!("{}/{}", it.api_version(), it.kind))
+                .collect()
+        });
+        let mut files = self.chart.copies(Path::new("chart"));
+        let mut args = vec![
+            "template".into(),
+            "--skip-tests".into(),
+            format!("--namespace={}", self.namespace),
+            format!("--kube-version={}", self.kube_version),
+            format!(
+                "--api-versions={}",
+                [&BUILT_IN[..], &self.api_versions].concat().join(",")
+            ),
+        ];
+        args.extend(self.has_crds.then(|| "--include-crds".into()));
+        if is_partly_unknown || self.lacks_values {
+            files.retain(|path, _| !path.ends_with(chart::SCHEMA_FILE));
+        }
+        for (index, values) in self.values.iter().enumerate() {
+            args.push(format!("--values=values/{index}.yaml"));
+            files.insert(format!("values/{index}.yaml").into(), Arc::clone(values));
+        }
+        for (index, (name, content)) in self.value_files.iter().enumerate() {
+            // Unescaped, these would end the name, and what follows could name any file.
+            let name = name.replace([',', '='], "_");
+            args.push(format!(
+                "--set-file={}=files/{index}",
+                name.trim_end_matches('\\')
+            ));
+            files.insert(format!("files/{index}").into(), Arc::clone(content));
+        }
+        args.extend(self.flags.iter().cloned());
+        args.extend(["--".into(), self.name.clone(), "./chart".into()]);
+        Job {
+            program: Program::Helm,
+            files,
+            args,
+            clock: if habits.reads_clock {
+                Clock::Read
+            } else {
+                Clock::Unread
+            },
+        }
+    }
+
+    fn explained(&self, mut failure: Failure, is_partly_unknown: bool) -> Failure {
+        static PLACE: LazyLock<Regex> =
+            LazyLock::new(|| pattern(r#"([^\s("]+/templates/[^\s:)"]+)(?::(\d+))?"#));
+        if failure.cause == Cause::MissingRenderer {
+            return failure;
+        } else if let Some(lack) = &self.chart.lack {
+            return lack.clone();
+        }
+        let message = failure.problem.message.clone();
+        let faults_of_the_chart = ["parse error at", "no template ", "Chart.yaml"];
+        if (is_partly_unknown || self.lacks_values)
+            && message.contains(" says: ")
+            && !faults_of_the_chart.iter().any(|it| message.contains(it))
+        {
+            failure.cause = Cause::NeedsCluster;
+            failure.problem.message =
+                format!("without the values that only the cluster has, {message}");
+        }
+        let place = PLACE.captures_iter(&message).find_map(|found| {
+            let file = self.chart.origin(&self.chart.path_of(&found[1]))?;
+            Some((file, found.get(2).and_then(|it| it.as_str().parse().ok())))
+        });
+        match place {
+            Some((file, line)) => failure.at(&file.name, line),
+            None => failure,
+        }
+    }
+
+    fn objects(&self, output: &str, habits: &Habits, problems: &mut Vec<Problem>) -> Vec<Object> {
+        let mut objects = Vec::new();
+        let output = format!("\n{output}");
+        for part in output.split("\n---\n# Source: ").skip(1) {
+            let (source, text) = part.split_once('\n').unwrap_or((part, ""));
+            let path = self.chart.path_of(source);
+            let origin = self.chart.origin(&path);
+            // The separator took the line's end, which a block scalar would keep.
+            let text = text.strip_suffix('\n').unwrap_or(text).to_owned() + "\n";
+            let parsed = yaml::read(source, text.as_bytes());
+            problems.extend(parsed.problems.into_iter().map(|it| Problem {
+                file: origin.map_or_else(String::new, |it| it.name.clone()),
+                line: None,
+                message: format!("{source}, once it is rendered: {}", it.message),
+            }));
+            for document in parsed.documents {
+                let mut object = Object::new(document.value, origin);
+                object.marks.outside_release = !source.contains("/templates/");
+                object.marks.create_only = object.marks.outside_release && !self.updates_crds;
+                let consults = self.is_installed && habits.consult_cluster.contains(&path);
+                object.uncertain = consults.then_some(CONSULTS_CLUSTER);
+                objects.push(object);
+            }
+        }
+        objects
+    }
+
+    fn post_rendered(&self, tools: &Tools, objects: Vec<Object>) -> Result<Vec<Object>> {
+        let (mut apart, mut objects): (Vec<_>, Vec<_>) = objects.into_iter().partition(|it| {
+            it.marks.outside_release || it.value().annotation("helm.sh/hook").is_some()
+        });
+        for renderer in self.afterwards["postRenderers"].list() {
+            if !objects.is_empty() && renderer["kustomize"].is_object() {
+                objects = kustomize::patch(tools, objects, &renderer["kustomize"])?;
+            }
+        }
+        flux::add_common_metadata(&mut objects, &self.afterwards);
+        apart.append(&mut objects);
+        Ok(apart)
+    }
+}
+
+/// The same job at another time, in another revision, with other values for the unknown ones.
+fn twin_of(mut job: Job, counts_revisions: bool) -> Job {
+    static REVISION: LazyLock<Regex> = LazyLock::new(|| pattern(r"[$\w.]*\.Release\.Revision\b"));
+    for content in job.files.values_mut() {
+        let has = |text: &str| memchr::memmem::find(&content.bytes, text.as_bytes()).is_some();
+        if has(unknown::MARK) || (counts_revisions && has(".Revision")) {
+            let text = with_other_values(&content.text());
+            *content = Content::new(
+                REVISION
+                    .replace_all(&text, if counts_revisions { "2" } else { "1" })
+                    .as_bytes(),
+            );
+        }
+    }
+    job.args
+        .iter_mut()
+        .for_each(|it| *it = with_other_values(it));
+    job.files.insert("twin".into(), Content::new(""));
+    if job.clock == Clock::Read {
+        job.clock = Clock::Shifted;
+    }
+    job
+}
+
+/// What differs between two renders of one input is not known.
+fn mark_differences(objects: &mut [Object], twins: &[Object]) {
+    let is_aligned = objects.len() == twins.len()
+        && (objects.iter().zip(twins)).all(|(a, b)| a.value().kind() == b.value().kind());
+    let by_identity: HashMap<_, _> = twins
+        .iter()
+        .map(|it| (Identity::of(it.value()), it))
+        .collect();
+    for (index, object) in objects.iter_mut().enumerate() {
+        let namesake = by_identity.get(&Identity::of(object.value())).copied();
+        let Some(twin) = namesake.or(twins.get(index).filter(|_| is_aligned)) else {
+            continue;
+        };
+        let (mut found, value) = (Vec::new(), &object.document.value);
+        differences(
+            &mut FieldPath::default(),
+            value,
+            twin.value(),
+            &mut |path, _, _| {
+                found.push(path.clone());
+            },
+        );
+        // With a new name each time, it is a new object each time.
+        object.marks.hook = value.name() != twin.value().name() && !has_stand_in(value.name());
+        unknown::add(&mut object.unknown, found);
+    }
+}

@@ -1,0 +1,207 @@
+//! From a field of a rendered object back to the line that a person would edit.
+//!
+//! No renderer records which input set a field. But the values that changed in the object stand in
+//! the lines that changed in its inputs, so the line that shares the most with them is taken.
+
+mod clues;
+mod lines;
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::{Arc, OnceLock};
+
+use holdfast_core::{FieldPath, Identity, Object as _};
+use holdfast_source::{File, Tree};
+use holdfast_yaml::{Document, Position, SourceFile};
+use serde_json::Value;
+
+use super::inputs::Inputs;
+use super::root::Object;
+use super::tools::Memo;
+use clues::Clues;
+use lines::{Line, Lines};
+
+/// Where a person would make a fix.
+#[derive(Clone, Debug)]
+pub struct Fix {
+    pub file: Arc<SourceFile>,
+    pub position: Position,
+}
+
+/// All that a root was made from.
+pub struct Trail {
+    /// The file that makes it a root.
+    pub entry: Arc<File>,
+    /// The name of the object in that file which does.
+    name: String,
+    pub inputs: Arc<Inputs>,
+    /// The inputs of the roots that made its declaration, its variables or its values.
+    pub ancestry: Vec<Arc<Inputs>>,
+    /// Only for a root that has changed.
+    pub earlier: Option<Earlier>,
+    lines: Memo<PathBuf, Arc<Lines>>,
+    edits: OnceLock<Vec<Edited>>,
+}
+
+pub struct Earlier {
+    pub tree: Arc<Tree>,
+    /// Turns a path of the current tree into one of that.
+    pub anchors: [PathBuf; 2],
+    pub objects: HashMap<Identity, Value>,
+}
+
+/// A file with those of its lines that are new, and those of its earlier version that are gone.
+struct Edited {
+    file: Arc<File>,
+    is_own: bool,
+    added: Vec<Line>,
+    removed: Vec<Line>,
+}
+
+impl Trail {
+    pub fn new(entry: &Arc<File>, name: &str, ancestry: Vec<Arc<Inputs>>) -> Self {
+        Self {
+            entry: Arc::clone(entry),
+            name: name.into(),
+            inputs: Arc::default(),
+            ancestry,
+            earlier: None,
+            lines: Memo::default(),
+            edits: OnceLock::new(),
+        }
+    }
+
+    pub fn entry_line(&self) -> usize {
+        self.lines(&self.entry).start_of("", &self.name)
+    }
+
+    fn lines(&self, file: &File) -> Arc<Lines> {
+        self.lines
+            .get(file.key.clone(), || Arc::new(Lines::of(file)))
+    }
+
+    pub fn locate(&self, object: &Object, field: Option<&FieldPath>) -> Fix {
+        let Some(field) = field else {
+            return self.start(object);
+        };
+        let (value, origin) = (object.value(), object.origin.as_ref());
+        let earlier = self
+            .earlier
+            .as_ref()
+            .and_then(|it| it.objects.get(&Identity::of(value)));
+        let written = origin.and_then(|file| self.written(file, value));
+        let in_origin = |path: &FieldPath| {
+            let (file, position) = (Arc::clone(&written?.file), written?.locate(path));
+            Some(Fix { file, position })
+        };
+        let found = match earlier.and_then(|it| Clues::of_change(it, value, field)) {
+            Some(clues) => self.among_edits(&clues),
+            None if written.is_some_and(|it| field.get(&it.value) == field.get(value)) => None,
+            None => self.among_all(&Clues::of_value(value, field), origin),
+        };
+        match found {
+            // The manifest's own outline is more exact than a line.
+            Some((file, line)) => in_origin(field)
+                .filter(|it| it.file.name == file.name && it.position.line == line)
+                .unwrap_or_else(|| self.lines(&file).fix(line)),
+            None => in_origin(field).unwrap_or_else(|| self.start(object)),
+        }
+    }
+
+    fn start(&self, object: &Object) -> Fix {
+        let Some(file) = &object.origin else {
+            return self.lines(&self.entry).fix(self.entry_line());
+        };
+        let lines = self.lines(file);
+        lines.fix(lines.start_of(object.value().kind(), object.value().name()))
+    }
+
+    /// The object as it stands in a file that is a plain manifest.
+    fn written<'a>(&self, file: &'a File, object: &Value) -> Option<&'a Document> {
+        let start = self.lines(file).start_of(object.kind(), object.name());
+        let documents = &file.documents().documents;
+        let next = documents.partition_point(|it| it.line < start);
+        documents
+            .get(next)
+            .filter(|it| it.value.kind() == object.kind())
+    }
+
+    /// Its own files last, as the likeliest.
+    fn files(&self) -> impl Iterator<Item = (&Arc<File>, bool)> {
+        let inherited = self
+            .ancestry
+            .iter()
+            .flat_map(|it| &it.files)
+            .map(|it| (it, false));
+        inherited.chain(
+            self.inputs
+                .files
+                .iter()
+                .chain([&self.entry])
+                .map(|it| (it, true)),
+        )
+    }
+
+    fn among_edits(&self, clues: &Clues) -> Option<(Arc<File>, usize)> {
+        let edits = self.edits.get_or_init(|| self.find_edits());
+        let mut best: Option<(_, Arc<File>, _)> = None;
+        for edited in edits {
+            let added = edited.added.iter().map(|it| (clues.weigh(it, false), it));
+            let removed = edited.removed.iter().map(|it| (clues.weigh(it, true), it));
+            for (weight, line) in removed.chain(added) {
+                // Any edit of its own files is better than none, but of another's only a telling one.
+                let weight = weight.filter(|it| edited.is_own || *it >= clues::TELLING);
+                if weight.is_some()
+                    && best.as_ref().is_none_or(|(most, file, _)| {
+                        weight > *most || (weight == *most && !Arc::ptr_eq(file, &edited.file))
+                    })
+                {
+                    best = Some((weight, Arc::clone(&edited.file), line.number));
+                }
+            }
+        }
+        best.map(|(_, file, line)| (file, line))
+    }
+
+    fn among_all(&self, clues: &Clues, origin: Option<&Arc<File>>) -> Option<(Arc<File>, usize)> {
+        let own = self.files().filter(|(_, is_own)| *is_own).map(|it| it.0);
+        let mut best: Option<(_, Arc<File>, _)> = None;
+        for file in own.filter(|it| clues.may_be_in(it)) {
+            for line in self.lines(file).all() {
+                let is_origin = origin.is_some_and(|it| it.key == file.key);
+                let weight = clues
+                    .weigh(line, false)
+                    .filter(|it| *it >= clues::TELLING || (is_origin && *it > 1));
+                if weight.is_some() && best.as_ref().is_none_or(|(most, ..)| weight >= *most) {
+                    best = Some((weight, Arc::clone(file), line.number));
+                }
+            }
+        }
+        best.map(|(_, file, line)| (file, line))
+    }
+
+    fn find_edits(&self) -> Vec<Edited> {
+        let edited = |(file, is_own): (&Arc<File>, bool)| {
+            let Earlier { tree, anchors, .. } = self.earlier.as_ref()?;
+            let key = file
+                .key
+                .strip_prefix(&anchors[0])
+                .map(|it| anchors[1].join(it));
+            let before = tree.file(key.as_ref().unwrap_or(&file.key));
+            let digest = |file: &File| file.content().ok().map(|it| it.digest);
+            if before.is_some_and(|it| digest(it) == digest(file)) {
+                return None;
+            }
+            let (added, removed) = self
+                .lines(file)
+                .since(before.map(|it| Lines::of(it)).as_ref());
+            Some(Edited {
+                file: Arc::clone(file),
+                is_own,
+                added,
+                removed,
+            })
+        };
+        self.files().filter_map(edited).collect()
+    }
+}

@@ -1,0 +1,38 @@
+//! What every renderer is given, and what it gathers for one root.
+
+use std::sync::Arc;
+
+use holdfast_core::{KubeVersion, Problem};
+use holdfast_source::Tree;
+
+use super::helm::Release;
+use super::inputs::Inputs;
+use super::tools::{Tools, url};
+use super::unknown::Unknowns;
+
+/// One side of a change.
+pub struct Context {
+    pub tree: Arc<Tree>,
+    pub tools: Arc<Tools>,
+    /// The [`url::identity`] of each Git remote.
+    pub remotes: Vec<String>,
+    pub kube_version: Option<KubeVersion>,
+    /// Whether any kustomization may name files outside its own folder.
+    pub is_lenient: bool,
+}
+
+impl Context {
+    pub fn is_this_repository(&self, address: &str) -> bool {
+        url::identity(address).is_some_and(|it| self.remotes.contains(&it))
+    }
+}
+
+#[derive(Default)]
+pub struct Work {
+    pub inputs: Inputs,
+    pub unknowns: Unknowns,
+    /// Rendered documents that are no objects.
+    pub problems: Vec<Problem>,
+    /// The root's one chart, if that is in the repository.
+    pub release: Option<Release>,
+}
