@@ -26,6 +26,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let target = Target {
         enforce: Enforce::Vap,
         own_namespace: Some(args.namespace),
+        ..Target::default()
     };
     let rendered = render::admission_policies(&set, &target)
         .into_iter()

@@ -89,7 +89,11 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
 async fn serve(args: Args) -> anyhow::Result<()> {
     let shutdown = telemetry::shutdown_signal()?;
     let sources = Sources::from(args.rules.clone());
-    let (policies, facts) = (sources.watch()?, facts(&args, &sources).await?);
+    let facts = facts(&args, &sources).await?;
+    let policies = match &facts {
+        FactsFrom::Cluster(client, _) => sources.watch_in(client.clone())?,
+        FactsFrom::Files(_) => sources.watch()?,
+    };
     let ops = telemetry::listen(args.ops_listen)?;
     let listener = TcpListener::from_std(telemetry::listen(args.listen)?)?;
     let (listen, ops_listen) = (listener.local_addr()?, ops.local_addr()?);
@@ -151,7 +155,7 @@ async fn facts(args: &Args, sources: &Sources) -> anyhow::Result<FactsFrom> {
             .context("cannot reach a cluster; --offline serves without one");
     }
     let mut objects = Vec::new();
-    let problems = holdfast_source::each_rule_object(&sources.facts, &mut |document| {
+    let problems = crate::load::each_fact(&sources.facts, &mut |document| {
         objects.push(Arc::new(Packed::new(&document.value)));
     });
     match problems.into_iter().next() {

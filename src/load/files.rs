@@ -4,10 +4,11 @@
 use std::collections::HashSet;
 use std::fs::File;
 use std::io::{self, Read};
+use std::ops::RangeInclusive;
 use std::path::{Component, Path, PathBuf};
 
 use holdfast_core::{Object, Problem};
-use holdfast_yaml::{self as yaml, MAX_FILE_BYTES, Parsed, Reading};
+use holdfast_yaml::{self as yaml, Document, MAX_FILE_BYTES, Parsed, Reading};
 use ignore::WalkBuilder;
 use serde_json::Value;
 
@@ -21,7 +22,7 @@ struct Entry {
 
 /// A file that holds nothing is an error, because a write that was cut short leaves one.
 pub fn read_policies(paths: &[PathBuf]) -> Parsed {
-    read(paths, |reading| {
+    read(entries(paths), |reading| {
         let message = "the file holds nothing; to retire its rules, delete it".into();
         Problem {
             file: reading.file.name.clone(),
@@ -33,7 +34,32 @@ pub fn read_policies(paths: &[PathBuf]) -> Parsed {
 }
 
 pub fn read_facts(paths: &[PathBuf]) -> Parsed {
-    read(paths, |_| Parsed::default())
+    read(entries(paths), |_| Parsed::default())
+}
+
+/// Like [`read_facts`], but holds one object at a time. Returns the problems.
+pub fn each_fact(paths: &[PathBuf], take: &mut dyn FnMut(Document)) -> Vec<Problem> {
+    /// A file that is parsed whole takes twenty times its size.
+    const LARGE: RangeInclusive<u64> = 1 << 20..=MAX_FILE_BYTES as u64;
+    let mut problems = Vec::new();
+    for entry in entries(paths) {
+        let is_large = entry
+            .path
+            .metadata()
+            .is_ok_and(|it| LARGE.contains(&it.len()));
+        if is_large && let Ok(bytes) = std::fs::read(&entry.path) {
+            problems.extend(yaml::each_document(
+                &entry.path.to_string_lossy(),
+                &bytes,
+                take,
+            ));
+        } else {
+            let parsed = read(vec![entry], |_| Parsed::default());
+            parsed.documents.into_iter().for_each(&mut *take);
+            problems.extend(parsed.problems);
+        }
+    }
+    problems
 }
 
 /// The files that [`read_policies`] reads.
@@ -41,9 +67,9 @@ pub fn paths(paths: &[PathBuf]) -> impl Iterator<Item = PathBuf> {
     entries(paths).into_iter().map(|it| it.path)
 }
 
-fn read(paths: &[PathBuf], when_empty: impl Fn(&Reading) -> Parsed) -> Parsed {
+fn read(entries: Vec<Entry>, when_empty: impl Fn(&Reading) -> Parsed) -> Parsed {
     let mut all = Parsed::default();
-    for Entry { path, is_named } in entries(paths) {
+    for Entry { path, is_named } in entries {
         let mut reading = read_file(&path);
         let Parsed {
             documents,

@@ -14,7 +14,7 @@ use holdfast_policy::{Options, PolicySet};
 use holdfast_yaml::{Document, Parsed};
 
 pub use cluster::cluster_policies;
-pub use files::read_policies;
+pub use files::{each_fact, read_policies};
 
 /// The packs of every command but `check`.
 pub const CLUSTER_PACKS: &[&str] = &["openmcp"];

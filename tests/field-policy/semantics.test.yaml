@@ -222,7 +222,8 @@ spec:
     - name: another version
       old: {apiVersion: example.com/v2}
       new: {apiVersion: example.com/v2, spec: {zone: b}}
-      verdict: Unmatched
+      verdict: Denied
+      message: 'zone is immutable'
 ---
 apiVersion: holdfast.dev/v1alpha1
 kind: PolicyTest

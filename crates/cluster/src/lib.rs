@@ -6,11 +6,13 @@ mod apply;
 mod discovery;
 mod kubeconfig;
 mod lease;
+mod lookup;
 mod mirror;
 mod owner;
 mod proxy;
 mod read;
 mod resource;
+mod survey;
 mod watch;
 mod write;
 
@@ -20,10 +22,12 @@ pub use apply::{Outcome, ensure, holds};
 pub use discovery::Discovery;
 pub use kube::Client;
 pub use lease::Lease;
+pub use lookup::{Lookup, Pages};
 pub use mirror::Mirrored;
 pub use owner::{LASTING_LABEL, OWNER_LABEL, Owner, PROBE_LABEL, is_machinery};
 pub use read::Filter;
 pub use resource::{Kind, Resource, kinds};
+pub use survey::Surveyor;
 pub use watch::{FactWatch, Keeping, Watched};
 pub use write::CONFLICT_RETRIES;
 

@@ -1,5 +1,6 @@
 //! Keeps one source of facts in step with the cluster.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -23,6 +24,8 @@ const FORBIDDEN_PATIENCE: Duration = Duration::from_secs(30);
 pub enum Watched {
     #[default]
     Pending,
+    /// The first list has failed, and is being tried again.
+    Retrying,
     /// The cluster doesn't serve the kind, so nothing is known of it.
     Missing,
     /// It has never been allowed to list them.
@@ -32,8 +35,6 @@ pub enum Watched {
 
 /// What a watch makes of its objects.
 pub struct Keeping {
-    /// Kept in step with each event, so that no request pays for an index.
-    pub views: Vec<View>,
     /// Reduces an object to what is read of it. An event that changes none of that is no change.
     pub reduce: Box<dyn Fn(Value) -> Value + Send + Sync>,
     /// A page is parsed whole, which takes ten times its size.
@@ -43,7 +44,6 @@ pub struct Keeping {
 impl Default for Keeping {
     fn default() -> Self {
         Self {
-            views: Vec::new(),
             reduce: Box::new(|object| object),
             page_size: 250,
         }
@@ -53,12 +53,14 @@ impl Default for Keeping {
 /// The watch ends when this is dropped.
 pub struct FactWatch {
     state: watch::Receiver<Watched>,
+    views: watch::Sender<HashSet<View>>,
     _task: JoinSet<()>,
 }
 
 struct Follower {
     source: FactSource,
     keeping: Keeping,
+    views: watch::Receiver<HashSet<View>>,
     objects: Collection,
     /// A list under way. It replaces `objects` whole, so that no request sees a part of it.
     relisted: Collection,
@@ -77,7 +79,9 @@ impl FactWatch {
             sender.send_replace(state);
             changed.notify_one();
         };
+        let views = watch::Sender::default();
         let follower = Follower {
+            views: views.subscribe(),
             source,
             keeping,
             objects: Collection::default(),
@@ -85,8 +89,22 @@ impl FactWatch {
         };
         Self {
             state,
+            views,
             _task: JoinSet::from_iter([follower.run(client, publish, on_error)]),
         }
+    }
+
+    /// Keeps these views in step with each event, so that no request pays for an index.
+    pub fn keep_views(&self, views: HashSet<View>) {
+        if let Watched::Synced(objects) = self.state() {
+            views.iter().for_each(|view| drop(objects.view(view)));
+        }
+        self.views.send_replace(views);
+    }
+
+    /// Its first list has neither ended nor failed.
+    pub fn is_loading(&self) -> bool {
+        matches!(*self.state.borrow(), Watched::Pending)
     }
 
     pub fn state(&self) -> Watched {
@@ -124,6 +142,7 @@ impl Follower {
                     Ok(Some(event)) => {
                         if self.apply(event) {
                             (last_failure, patience) = (None, None);
+                            self.objects.keep_views(&self.views.borrow());
                             publish(Watched::Synced(Arc::new(self.objects.clone())));
                         }
                     }
@@ -142,8 +161,16 @@ impl Follower {
                 Some(404) => sleep(MISSING_RETRY).await,
                 _ => {
                     on_error();
+                    if is_news && patience.is_some() {
+                        publish(Watched::Retrying);
+                    }
                     if is_news {
-                        tracing::warn!(resource, %error, "cannot watch facts; the last ones seen stay in use");
+                        let error = cause(error);
+                        tracing::warn!(
+                            resource,
+                            error,
+                            "cannot watch facts; the last ones seen stay in use"
+                        );
                     }
                     // Waiting for ever would leave the writes that need no such fact without a webhook too.
                     if code == Some(403) && patience.take_if(|end| *end <= Instant::now()).is_some()
@@ -165,9 +192,6 @@ impl Follower {
         match event {
             Event::Init => {
                 self.relisted = Collection::default();
-                for view in &self.keeping.views {
-                    self.relisted.view(view);
-                }
                 false
             }
             Event::InitApply(object) => {
@@ -195,6 +219,17 @@ impl Follower {
             fields.insert("metadata".into(), metadata);
         }
         Arc::new(Packed::new(&(self.keeping.reduce)(json)))
+    }
+}
+
+/// kube's own words may quote a credential.
+fn cause(error: watcher::Error) -> String {
+    use watcher::Error::{InitialListFailed, WatchFailed, WatchStartFailed};
+    match error {
+        InitialListFailed(error) | WatchStartFailed(error) | WatchFailed(error) => {
+            super::Error::from(error).to_string()
+        }
+        other => other.to_string(),
     }
 }
 

@@ -1,6 +1,6 @@
 //! Label selectors.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 use schemars::JsonSchema;
@@ -59,6 +59,27 @@ impl Selector {
                 .all(|it| it.admits(label(&it.key)))
     }
 
+    /// The labels that it looks at.
+    pub fn keys(&self) -> impl Iterator<Item = &str> {
+        let tested = self.match_expressions.iter().map(|it| &it.key);
+        self.match_labels.keys().chain(tested).map(String::as_str)
+    }
+
+    /// All of it in one spelling, so that selectors can be compared.
+    pub fn requirements(&self) -> BTreeSet<Requirement> {
+        let labels = self.match_labels.iter();
+        let equal = labels.map(|(key, value)| Requirement::new(key, Operator::In, [value]));
+        let tests = self.match_expressions.iter();
+        equal
+            .chain(tests.map(|it| Requirement::new(&it.key, it.operator, &it.values)))
+            .collect()
+    }
+
+    /// Makes it select only what `other` selects too.
+    pub fn narrow(&mut self, other: &Self) {
+        self.match_expressions.extend(other.requirements());
+    }
+
     /// `namespace` is the Namespace of that name, if it is known. `None` if the answer hangs on it.
     pub fn selects_namespace(&self, name: &str, namespace: Option<&Value>) -> Option<bool> {
         let label = |key: &str| match key {
@@ -100,7 +121,47 @@ impl Selector {
     }
 }
 
+impl FromIterator<Requirement> for Selector {
+    fn from_iter<I: IntoIterator<Item = Requirement>>(requirements: I) -> Self {
+        let mut selector = Self::default();
+        for it in requirements {
+            match (it.operator, it.values.as_slice()) {
+                (Operator::In, [only]) if !selector.match_labels.contains_key(&it.key) => {
+                    selector.match_labels.insert(it.key, only.clone());
+                }
+                _ => selector.match_expressions.push(it),
+            }
+        }
+        selector
+    }
+}
+
 impl Requirement {
+    pub fn new(
+        key: &str,
+        operator: Operator,
+        values: impl IntoIterator<Item = impl AsRef<str>>,
+    ) -> Self {
+        let values: BTreeSet<String> = values.into_iter().map(|it| it.as_ref().into()).collect();
+        Self {
+            key: key.into(),
+            operator,
+            values: values.into_iter().collect(),
+        }
+    }
+
+    /// Whether `wider` admits every label that this one does.
+    pub fn implies(&self, wider: &Self) -> bool {
+        let is_within = |a: &Self, b: &Self| a.values.iter().all(|it| b.values.contains(it));
+        self.key == wider.key
+            && match (self.operator, wider.operator) {
+                (Operator::In, _) => self.values.iter().all(|it| wider.admits(Some(it))),
+                (Operator::DoesNotExist, _) => wider.admits(None),
+                (Operator::NotIn, Operator::NotIn) => is_within(wider, self),
+                (own, other) => own == other,
+            }
+    }
+
     fn admits(&self, label: Option<&str>) -> bool {
         let listed = label.is_some_and(|label| self.values.iter().any(|value| value == label));
         match self.operator {

@@ -1,6 +1,6 @@
 //! The objects of one fact source.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use rpds::RedBlackTreeMapSync;
@@ -79,6 +79,12 @@ impl Collection {
         let built = Arc::new(index);
         indexes.insert(view.clone(), built.clone());
         built
+    }
+
+    /// Builds these views, and drops any other.
+    pub fn keep_views(&self, views: &HashSet<View>) {
+        self.indexes().retain(|view, _| views.contains(view));
+        views.iter().for_each(|view| drop(self.view(view)));
     }
 
     fn indexes(&self) -> MutexGuard<'_, Indexes> {

@@ -45,6 +45,7 @@ impl Controller {
             tokio::select! {
                 () = sleep(pause) => {}
                 () = self.triggers.changed() => {}
+                () = self.reconciler.surveyor.changed() => {}
                 Ok(()) = self.policies.changed() => {}
             }
             sleep(DEBOUNCE).await;

@@ -47,7 +47,12 @@ pub struct Plan<'a> {
 }
 
 impl<'a> Plan<'a> {
-    pub fn new(set: &'a PolicySet, owner: &'a Owner, enforce: Enforce) -> Self {
+    pub fn new(
+        set: &'a PolicySet,
+        owner: &'a Owner,
+        enforce: Enforce,
+        survey: std::sync::Arc<holdfast_policy::doors::Survey>,
+    ) -> Self {
         let own_namespace = match owner {
             Owner::Installation { namespace } => Some(namespace.clone()),
             Owner::Dev => None,
@@ -55,6 +60,7 @@ impl<'a> Plan<'a> {
         let target = Target {
             enforce,
             own_namespace,
+            survey,
         };
         let (mut policies, mut bindings, mut clashes) =
             (BTreeMap::new(), BTreeMap::new(), Vec::new());

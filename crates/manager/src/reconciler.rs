@@ -24,6 +24,7 @@ pub struct Reconciler {
     pub enforce: Enforce,
     pub spares_control_plane: bool,
     backend: Backend,
+    pub surveyor: holdfast_cluster::Surveyor,
     /// The last pass, so that what has not changed is not said again.
     last: Option<Pass>,
     loaded: Option<Loaded>,
@@ -41,6 +42,7 @@ pub struct Pass {
 impl Reconciler {
     pub fn new(writer: Writer, enforce: Enforce, backend: Backend) -> Self {
         Self {
+            surveyor: holdfast_cluster::Surveyor::new(writer.api.client.clone()),
             writer,
             enforce,
             spares_control_plane: false,
@@ -63,7 +65,8 @@ impl Reconciler {
         self.announce(&loaded.set, enforce);
 
         let owner = self.writer.owner.clone();
-        let mut plan = Plan::new(&loaded.set, &owner, enforce);
+        let survey = self.surveyor.survey(&loaded.set, enforce).await;
+        let mut plan = Plan::new(&loaded.set, &owner, enforce, survey);
         if owner == Owner::Dev {
             plan.step_aside(&live.names_not_of(&owner));
         }

@@ -13,7 +13,7 @@ use super::entry::{self, BadKey, parse_path};
 use super::exceptions::Exception;
 use super::format::{FactSpec, Match, Names, PolicyFile, Spec, Targets};
 use super::target::{self, selector_fault};
-use super::{Action, Check, DefaultRule, Entry, Expression, Options, Rule, Subject};
+use super::{Action, DefaultRule, Entry, Expression, Options, Rule, Subject};
 
 /// Leaves room for what a rendered policy adds to the name.
 const MAX_NAME: usize = 200;
@@ -38,8 +38,8 @@ pub struct FieldPolicy {
     pub entries: Vec<Arc<Entry>>,
     pub rules: Vec<Rule>,
     pub defaults: Vec<DefaultRule>,
-    /// Some rule can be broken through `/status`.
-    pub judges_status: bool,
+    /// Those that carry the whole object, and through which some rule can be broken.
+    pub(crate) subresources: Vec<&'static str>,
 }
 
 pub struct Fact {
@@ -137,7 +137,7 @@ impl FieldPolicy {
             document: document.clone(),
             position,
             vap_name: vap_name(name, &spec.targets, position),
-            judges_status: rules.iter().any(|rule| breaks_through_status(rule, target)),
+            subresources: Vec::new(),
             target: target.clone(),
             condition,
             exempt: spec.exempt.clone(),
@@ -169,11 +169,6 @@ impl FieldPolicy {
     pub fn exempts(&self, user: &User) -> bool {
         self.exempt.users.contains(&user.username)
             || user.groups.iter().any(|it| self.exempt.groups.contains(it))
-    }
-
-    /// Other subresources, such as `/scale`, carry an object of another kind.
-    pub fn judges(&self, subresource: &str) -> bool {
-        subresource.is_empty() || (subresource == "status" && self.judges_status)
     }
 
     /// Whether a default lies in `status`, and so is carried forward on writes to `/status`.
@@ -228,23 +223,6 @@ fn vap_name(name: &str, targets: &Targets, position: usize) -> String {
     {
         0 => format!("holdfast.{own}.{name}"),
         earlier => format!("holdfast.{own}-{}.{name}", earlier + 1),
-    }
-}
-
-fn breaks_through_status(rule: &Rule, target: &Match) -> bool {
-    let watches_status = |rule: &Expression| {
-        rule.program
-            .reads("object")
-            .iter()
-            .any(|path| path.first().is_none_or(|name| name == "status"))
-    };
-    match rule.entry.path.leading_names().next() {
-        None | Some("status") => true,
-        // Unlike a custom resource's, a built-in kind's `/status` can write labels and annotations.
-        Some("metadata") if BUILT_IN_GROUPS.contains(&target.group.as_str()) => true,
-        Some(_) => {
-            matches!(&rule.check, Check::Holds { rule, runs } if runs.if_unchanged && watches_status(rule))
-        }
     }
 }
 

@@ -1,6 +1,7 @@
 //! FieldPolicy: parsed and compiled once into a set that nothing changes, decided by `engine`, and
 //! translated to ValidatingAdmissionPolicies by `render`.
 
+pub mod doors;
 pub mod engine;
 pub mod lint;
 pub mod render;
@@ -21,6 +22,7 @@ mod set;
 mod target;
 pub mod wording;
 
+pub use doors::{Right, Rights};
 pub use entry::state_name;
 pub use expression::{Expression, Subject};
 pub use field_policy::FieldPolicy;

@@ -1,8 +1,10 @@
 //! The parts of an object that some policy reads, so that the webhook can skip the rest.
 
+use serde_json::Value;
+
 use super::{Expression, FieldPolicy};
 
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Projection {
     Everything,
     /// Few enough that a scan beats a hash.
@@ -42,14 +44,43 @@ impl Projection {
         *node = Self::Everything;
     }
 
+    /// Drops from a parsed object what the webhook would have skipped.
+    pub fn apply(&self, value: Value) -> Value {
+        match (self, value) {
+            (Self::Fields(_), Value::Object(fields)) => {
+                let kept = |(name, inner): (String, Value)| {
+                    let inner = self.field(&name)?.apply(inner);
+                    Some((name, inner))
+                };
+                fields.into_iter().filter_map(kept).collect()
+            }
+            (_, whole) => whole,
+        }
+    }
+
+    pub fn add_identity(&mut self) {
+        for field in ["name", "namespace", "deletionTimestamp"] {
+            self.add(["metadata", field]);
+        }
+    }
+
+    pub fn add_deletion(&mut self, policy: &FieldPolicy) {
+        for path in policy.deletion_reads() {
+            self.add(path.iter().map(String::as_str));
+        }
+    }
+
     pub fn add_policy(&mut self, policy: &FieldPolicy) {
         self.add(["metadata", "name"]);
-        if !policy.target.object_selector.is_empty() || !policy.target.namespace_selector.is_empty()
-        {
+        self.add(["metadata", "deletionTimestamp"]);
+        if !policy.target.object_selector.is_empty() {
             self.add(["metadata", "labels"]);
         }
+        if policy.is_on_namespaces() {
+            self.add(["metadata"]);
+        }
         if policy.deletion.is_some() {
-            self.add(["metadata", "annotations", super::wording::ALLOW_DELETE]);
+            self.add_deletion(policy);
         }
         for rule in &policy.rules {
             self.add(rule.path.leading_names());

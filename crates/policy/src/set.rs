@@ -9,6 +9,7 @@ use holdfast_facts::FactSource;
 use holdfast_yaml::Document;
 use serde_json::Value;
 
+use super::doors::{self, Door};
 use super::{FieldPolicy, Projection, secrets};
 
 #[derive(Default)]
@@ -74,6 +75,7 @@ impl PolicySet {
         );
         match AdmissionPolicies::compile_for(&plain, &options.live_policies, options.kube_version) {
             Ok(admission_policies) if problems.is_empty() => {
+                field_policies.iter_mut().for_each(settle);
                 let fact_sources =
                     fact_sources(&field_policies, admission_policies.fact_sources(&schemas));
                 let groups = index(&mut field_policies);
@@ -113,6 +115,22 @@ impl PolicySet {
         &self.fact_sources
     }
 
+    /// The policies that a cluster enforces on deletion.
+    pub fn guards(&self) -> impl Iterator<Item = &FieldPolicy> {
+        let policies = self.field_policies.iter();
+        policies.filter(|it| it.deletion.is_some() && !it.check_only)
+    }
+
+    /// Whether a rule reads objects of this kind, or a cascade may reach them.
+    pub fn reads_kind(&self, kind: &Gvk) -> bool {
+        let resource = self.resource_of(kind).unwrap_or_default();
+        let is_fact = |it: &FactSource| it.kind.kind == kind.kind && it.kind.group == kind.group;
+        self.fact_sources.iter().any(is_fact)
+            || self
+                .policies_for(&kind.group, resource)
+                .any(|it| it.deletion.is_some())
+    }
+
     /// Those that remain when the API server runs the plain policies.
     pub fn fact_sources_beside_vaps(&self) -> Vec<FactSource> {
         fact_sources(&self.field_policies, Vec::new())
@@ -148,11 +166,7 @@ impl PolicySet {
     /// What to read of a request's objects, which are of that `kind`.
     pub fn projection(&self, kind: &Gvk, group: &str, resource: &str) -> &Projection {
         static NOTHING: Projection = Projection::Fields(Vec::new());
-        let stands_in = matches!(
-            (kind.group.as_str(), kind.kind.as_str()),
-            ("autoscaling", "Scale") | ("", "Binding")
-        );
-        if stands_in || self.admission_policies.may_match(group, resource) {
+        if Door::of_kind(kind).is_some() || self.admission_policies.may_match(group, resource) {
             return &Projection::Everything;
         }
         self.resource(group, resource)
@@ -183,6 +197,12 @@ impl PolicySet {
             None => find(&secrets::patterns(&kind.group, &kind.kind, [].into_iter())),
         }
     }
+}
+
+fn settle(policy: &mut FieldPolicy) {
+    policy.settle_selectors();
+    doors::settle_versions(policy);
+    policy.subresources = policy.reached_subresources();
 }
 
 fn index(policies: &mut [FieldPolicy]) -> HashMap<String, Group> {
@@ -220,18 +240,18 @@ fn index(policies: &mut [FieldPolicy]) -> HashMap<String, Group> {
     groups
 }
 
+impl FieldPolicy {
+    /// Those that it declares, and the Namespaces if it selects by them.
+    pub fn fact_sources(&self) -> impl Iterator<Item = FactSource> {
+        let selects = !self.target.namespace_selector.is_empty();
+        let declared = self.facts.values().map(|fact| fact.source.clone());
+        declared.chain(selects.then(FactSource::namespaces))
+    }
+}
+
 fn fact_sources(policies: &[FieldPolicy], of_plain_policies: Vec<FactSource>) -> Vec<FactSource> {
-    let declared = policies
-        .iter()
-        .flat_map(|policy| policy.facts.values())
-        .map(|fact| fact.source.clone());
-    let selects_namespaces = policies
-        .iter()
-        .any(|policy| !policy.target.namespace_selector.is_empty());
-    let sources: BTreeSet<_> = declared
-        .chain(of_plain_policies)
-        .chain(selects_namespaces.then(FactSource::namespaces))
-        .collect();
+    let declared = policies.iter().flat_map(FieldPolicy::fact_sources);
+    let sources: BTreeSet<_> = declared.chain(of_plain_policies).collect();
     sources.into_iter().collect()
 }
 

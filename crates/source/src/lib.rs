@@ -18,7 +18,6 @@ use std::sync::Arc;
 pub use checkout::{Base, Checkout};
 pub use file::{Content, File, Standing};
 pub use history::History;
-use holdfast_core::Problem;
 use holdfast_yaml::{self as yaml, MAX_FILE_BYTES, Parsed, Reading, SourceFile};
 pub use links::resolve;
 pub use patches::kustomize_patches;
@@ -88,30 +87,6 @@ pub fn read_rules(paths: &[PathBuf]) -> Parsed {
         walk::entries(paths, Search::Rules),
         Search::Rules,
     ))
-}
-
-/// Like [`read_rules`], but holds one object at a time. Returns the problems.
-pub fn each_rule_object(paths: &[PathBuf], take: &mut dyn FnMut(yaml::Document)) -> Vec<Problem> {
-    /// A file that is parsed whole takes twenty times its size.
-    const LARGE_FILE_BYTES: u64 = 1 << 20;
-    let mut problems = Vec::new();
-    for entry in walk::entries(paths, Search::Rules) {
-        let size = entry.path.metadata().map_or(0, |it| it.len());
-        let large = (size > LARGE_FILE_BYTES && entry.error.is_none())
-            .then(|| read_to_limit(std::fs::File::open(&entry.path)?, size));
-        if let Some(Ok(bytes)) = large {
-            problems.extend(yaml::each_document(
-                &entry.path.to_string_lossy(),
-                &bytes,
-                take,
-            ));
-        } else {
-            let parsed = objects_of(read_entries(vec![entry], Search::Rules));
-            parsed.documents.into_iter().for_each(&mut *take);
-            problems.extend(parsed.problems);
-        }
-    }
-    problems
 }
 
 /// The files that [`read_rules`] reads.

@@ -2,21 +2,32 @@
 
 use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::LazyLock;
 use std::time::Instant;
 
-use holdfast_core::{Decision, Request, Secrets, Violation};
-use holdfast_policy::PolicySet;
+use futures::FutureExt;
+use futures::future::BoxFuture;
+use holdfast_core::{Decision, FieldPath, Request, Secrets, Violation};
+use holdfast_policy::doors::Door;
 use holdfast_policy::engine::{self, Share};
 use holdfast_policy::wording::PROBE_ANSWER;
+use holdfast_policy::{PolicySet, Projection, stored};
 use holdfast_telemetry::Metrics;
 
-use super::response;
 use super::review::{Reader, Review};
 use super::state::Snapshot;
+use super::turns::Turn;
+use super::{doors, response};
 
 #[derive(Clone, Copy)]
 pub enum Job {
     Validate(Share),
+    /// For a Namespace or a CRD.
+    Cascade,
+    /// For a deletion in the foreground.
+    Owner,
+    /// For a FieldPolicy that is applied to the cluster.
+    Policy,
     Mutate,
     Probe,
 }
@@ -29,48 +40,93 @@ impl Job {
         set: &PolicySet,
         allowance: &Cell<usize>,
     ) -> serde_json::Result<Review> {
+        static IDENTITY: LazyLock<Projection> = LazyLock::new(|| {
+            let mut projection = Projection::default();
+            projection.add_identity();
+            projection.add(["metadata", "uid"]);
+            projection
+        });
         let reader = Reader {
-            projection: &|kind, group, resource| set.projection(kind, group, resource),
+            projection: &|kind, group, resource| match self {
+                Self::Cascade if resource == "namespaces" => &Projection::Everything,
+                Self::Policy => &Projection::Everything,
+                Self::Cascade | Self::Owner => &IDENTITY,
+                Self::Validate(_) | Self::Mutate | Self::Probe => {
+                    set.projection(kind, group, resource)
+                }
+            },
             allowance,
         };
         reader.read(body)
     }
+
+    /// The part of the judging that needs only the request.
+    fn decide(self, request: &mut Request, Snapshot { set, facts, .. }: &Snapshot) -> Decision {
+        fail_closed(|decision| match self {
+            Self::Validate(share) => engine::validate(set, facts, request, share, decision),
+            Self::Policy => vet(set, request, decision),
+            Self::Mutate => engine::mutate(set, facts, request, decision),
+            Self::Probe => decision
+                .violations
+                .push(Violation::new("holdfast", None, PROBE_ANSWER)),
+            Self::Cascade | Self::Owner => {}
+        })
+    }
+
+    /// The part that reads the cluster. Boxed, so that an ordinary write's future stays small.
+    fn look_behind<'a>(
+        self,
+        request: &'a Request,
+        snapshot: &'a Snapshot,
+        decision: &'a mut Decision,
+    ) -> Option<BoxFuture<'a, ()>> {
+        Some(match self {
+            Self::Validate(share) => doors::judge_stand_in(
+                Door::of_kind(&request.kind)?,
+                request,
+                share,
+                snapshot,
+                decision,
+            )
+            .boxed(),
+            Self::Cascade => doors::judge_cascade(request, false, snapshot, decision).boxed(),
+            Self::Owner => doors::judge_cascade(request, true, snapshot, decision).boxed(),
+            Self::Policy | Self::Mutate | Self::Probe => return None,
+        })
+    }
 }
 
-pub fn answer(
+pub async fn answer(
     job: Job,
     mut review: Review,
+    turn: Turn<'_>,
     started: Instant,
     snapshot: &Snapshot,
     metrics: &Metrics,
 ) -> serde_json::Result<Vec<u8>> {
-    let Snapshot { set, facts } = snapshot;
-    let request = &mut review.request;
-    let (route, mut decision) = match job {
-        Job::Validate(share) => (
-            "validate",
-            fail_closed(|it| engine::validate(set, facts, request, share, it)),
-        ),
-        Job::Mutate => (
-            "mutate",
-            fail_closed(|it| engine::mutate(set, facts, request, it)),
-        ),
-        Job::Probe => {
-            let violations = vec![Violation::new("holdfast", None, PROBE_ANSWER)];
-            return response::encode(
-                &review,
-                &Decision {
-                    violations,
-                    ..Decision::default()
-                },
-            );
-        }
+    let mut decision = turn.run(|| job.decide(&mut review.request, snapshot));
+    let route = match job {
+        Job::Validate(_) => "validate",
+        Job::Cascade | Job::Owner => "cascade",
+        Job::Policy => "field-policy",
+        Job::Mutate => "mutate",
+        Job::Probe => return response::encode(&review, &decision),
     };
-    conceal(set, &review.request, &mut decision);
+    let has_failed = match job.look_behind(&review.request, snapshot, &mut decision) {
+        Some(looking) => {
+            // What such a request holds is small, and waiting is no work.
+            drop(turn);
+            AssertUnwindSafe(looking).catch_unwind().await.is_err()
+        }
+        None => false,
+    };
+    decision.unjudged.extend(has_failed.then(internal_error));
+    let (set, request) = (&snapshot.set, &review.request);
+    conceal(set, request, &mut decision);
     trace(&review, &decision, metrics);
     let response = response::encode(&review, &decision);
-    let Request { kind, resource, .. } = &review.request;
-    let is_guarded = set.policies_for(&kind.group, resource).next().is_some();
+    let (group, resource) = (request.resource_group_and_version().0, &request.resource);
+    let is_guarded = set.policies_for(group, resource).next().is_some();
     metrics.request(
         route,
         if is_guarded { resource } else { "other" },
@@ -78,6 +134,35 @@ pub fn answer(
         started.elapsed(),
     );
     response
+}
+
+/// An update that leaves `spec` alone passes, so that a broken policy can lose its finalizers.
+fn vet(set: &PolicySet, request: &Request, decision: &mut Decision) {
+    let old_spec = request.old_object.as_ref().map(|it| &it["spec"]);
+    let Some(policy) = request
+        .object
+        .as_ref()
+        .filter(|it| Some(&it["spec"]) != old_spec)
+    else {
+        return;
+    };
+    let finding = |field: &str, cause: &str| {
+        Violation::new("holdfast", Some(FieldPath::of_fields(&[field])), cause)
+    };
+    decision
+        .violations
+        .extend(stored::faults(policy).iter().map(|fault| {
+            let named = fault
+                .message
+                .split_once(": ")
+                .filter(|(field, _)| !field.contains(' '));
+            let (field, cause) = named.unwrap_or(("spec", &fault.message));
+            finding(field, cause)
+        }));
+    if stored::clashes(set, &request.name) {
+        let cause = "a policy from holdfast's files or packs has this name, so this one will not be enforced";
+        decision.warnings.push(finding("metadata.name", cause));
+    }
 }
 
 fn conceal(set: &PolicySet, request: &Request, decision: &mut Decision) {
@@ -94,13 +179,14 @@ fn conceal(set: &PolicySet, request: &Request, decision: &mut Decision) {
 fn fail_closed(judge: impl FnOnce(&mut Decision)) -> Decision {
     let mut decision = Decision::default();
     if catch_unwind(AssertUnwindSafe(|| judge(&mut decision))).is_err() {
-        decision.unjudged.push(Violation::new(
-            "holdfast",
-            None,
-            "could not judge the write because of an internal error",
-        ));
+        decision.unjudged.push(internal_error());
     }
     decision
+}
+
+fn internal_error() -> Violation {
+    let message = "could not judge the write because of an internal error";
+    Violation::new("holdfast", None, message)
 }
 
 fn verdict(decision: &Decision) -> &'static str {

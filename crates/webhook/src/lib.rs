@@ -3,6 +3,7 @@
 mod answer;
 mod body;
 mod connections;
+mod doors;
 mod projected;
 mod response;
 mod review;

@@ -141,12 +141,8 @@ impl<'de> Visitor<'de> for Reader<'_, '_> {
                 "dryRun" => {
                     request.dry_run = fields.next_value::<Option<bool>>()?.unwrap_or_default()
                 }
-                // Only a cascade and a plain policy read them.
-                "options"
-                    if operation == Some(Operation::Delete)
-                        || reader.is_none_or(|it| *it.projection == Projection::Everything)
-                        || operation.is_none() =>
-                {
+                // Only a plain policy can read them, and it makes the projection whole.
+                "options" if reader.is_none_or(|it| *it.projection == Projection::Everything) => {
                     request.options = Some(fields.next_value_seed(Projected {
                         projection: &Projection::Everything,
                         allowance,
@@ -180,6 +176,14 @@ impl<'de> Visitor<'de> for Reader<'_, '_> {
             Some(object?).filter(Value::is_object),
             Some(old_object?).filter(Value::is_object),
         );
+        // The deletion of a collection names none of its objects.
+        if let Some(old) = request
+            .old_object
+            .as_ref()
+            .filter(|_| request.name.is_empty())
+        {
+            request.name = holdfast_core::Object::name(old).into();
+        }
         // An update without its old object would pass every rule about change.
         match (request.operation, &request.object, &request.old_object) {
             (Operation::Create | Operation::Update, None, _) => Err(missing("object")),

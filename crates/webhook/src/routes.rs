@@ -10,7 +10,9 @@ use axum::extract::{Request, State};
 use axum::http::{HeaderValue, StatusCode, Version, header};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
-use holdfast_policy::engine::Share;
+use holdfast_policy::doors::{CASCADE_PATH, OWNER_PATH};
+use holdfast_policy::engine::{POLICY_PATH, Share};
+use holdfast_policy::stored::InForce;
 use tokio::time::timeout;
 
 use super::Shared;
@@ -36,6 +38,16 @@ pub fn routes(shared: Arc<Shared>) -> Router {
             StatusCode::SERVICE_UNAVAILABLE
         }
     };
+    let in_force = async |State(shared): State<Arc<Shared>>| {
+        let snapshot = shared
+            .snapshot
+            .load_full()
+            .ok_or(StatusCode::SERVICE_UNAVAILABLE)?;
+        let json = serde_json::to_vec(&InForce::of(&snapshot.set, &snapshot.facts));
+        let typed = |json| ([(header::CONTENT_TYPE, "application/json")], json);
+        json.map(typed)
+            .map_err(|_| StatusCode::INTERNAL_SERVER_ERROR)
+    };
     Router::new()
         .route(
             Share::Everything.path(),
@@ -45,8 +57,12 @@ pub fn routes(shared: Arc<Shared>) -> Router {
             Share::BesideVaps.path(),
             job(Job::Validate(Share::BesideVaps)),
         )
+        .route(CASCADE_PATH, job(Job::Cascade))
+        .route(OWNER_PATH, job(Job::Owner))
+        .route(POLICY_PATH, job(Job::Policy))
         .route("/mutate", job(Job::Mutate))
         .route("/probe", job(Job::Probe))
+        .route("/policies", get(in_force))
         .route("/readyz", get(readiness))
         .with_state(shared)
 }
@@ -109,6 +125,7 @@ async fn judge(job: Job, shared: &Shared, request: Request) -> Result<Vec<u8>, R
     let malformed =
         |error| Refusal::malformed(format!("the body is not an AdmissionReview: {error}"));
     let review = review.map_err(malformed)?;
-    turn.run(|| answer(job, review, started, &snapshot, &shared.metrics))
+    answer(job, review, turn, started, &snapshot, &shared.metrics)
+        .await
         .map_err(malformed)
 }

@@ -1,24 +1,27 @@
 //! The policies and facts that requests see, swapped whole.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 use std::time::Duration;
 
 use holdfast_cluster::{FactWatch, Keeping, Watched};
 use holdfast_facts::{FactSource, Facts, Packed, View};
-use holdfast_policy::Loaded;
-use holdfast_policy::PolicySet;
 use holdfast_policy::engine::Share;
+use holdfast_policy::{Loaded, PolicySet, stored};
 use holdfast_telemetry::Metrics;
 use tokio::sync::{Notify, watch};
 use tokio::time::{Instant, sleep_until};
 
-/// How long reloaded policies wait for facts that only they read. After that, such rules can't be judged.
+/// How long new policies wait for facts that no earlier ones read. After that, such rules can't be judged.
 const NEW_FACTS_TIMEOUT: Duration = Duration::from_secs(10);
+/// The same for a policy that is stored in the cluster, whose author must not hold up other changes.
+const STORED_FACTS_TIMEOUT: Duration = Duration::from_secs(1);
 
 pub struct Snapshot {
     pub set: Arc<PolicySet>,
     pub facts: Facts,
+    /// `None` without a cluster.
+    pub client: Option<kube::Client>,
 }
 
 pub enum FactsFrom {
@@ -30,18 +33,23 @@ pub struct Keeper {
     from: FactsFrom,
     metrics: Arc<Metrics>,
     changed: Arc<Notify>,
+    in_force: Option<Watching>,
+    /// It waits for its facts.
+    wanted: Option<Watching>,
 }
 
 /// A set of policies, and the watches of its facts.
 struct Watching {
     set: Arc<PolicySet>,
-    watches: HashMap<FactSource, Watch>,
+    watches: HashMap<FactSource, Arc<Watch>>,
 }
 
-#[derive(Clone)]
 struct Watch {
-    views: Vec<View>,
-    running: Arc<FactWatch>,
+    running: FactWatch,
+    /// Only policies that the cluster stores read it, so a failed list is not waited out.
+    is_for_stored: bool,
+    /// `None` waits for as long as it takes.
+    awaited_until: Option<Instant>,
 }
 
 impl Keeper {
@@ -50,30 +58,36 @@ impl Keeper {
             from,
             metrics,
             changed: Arc::default(),
+            in_force: None,
+            wanted: None,
         }
     }
 
-    /// Publishes nothing until the first set's facts have synced.
-    pub async fn run(self, mut policies: watch::Receiver<Loaded>, publish: impl Fn(Snapshot)) {
-        let first = policies.borrow_and_update().set.clone();
-        let (mut wanted, mut in_force) = (Some(self.watch(first, &[])), None);
-        let mut deadline: Option<Instant> = None;
+    /// Publishes nothing until the first whole set's facts have synced.
+    pub async fn run(mut self, mut policies: watch::Receiver<Loaded>, publish: impl Fn(Snapshot)) {
+        let mut last = policies.borrow_and_update().clone();
+        self.want(&last);
         loop {
-            let is_late = deadline.is_some_and(|deadline| deadline <= Instant::now());
-            if let Some(ready) = wanted.take_if(|it| is_late || it.has_synced()) {
-                (in_force, deadline) = (Some(ready), None);
+            if let Some(ready) = self.wanted.take_if(|it| it.awaited().next().is_none()) {
+                ready.index();
+                self.in_force = Some(ready);
             }
-            if let Some(in_force) = &in_force {
+            if let Some(in_force) = &self.in_force {
                 publish(self.snapshot(in_force));
             }
+            let awaited = self.wanted.iter().flat_map(Watching::awaited);
+            let deadline = awaited.filter_map(|it| it.awaited_until).min();
             tokio::select! {
                 Ok(()) = policies.changed() => {
                     let loaded = policies.borrow_and_update().clone();
-                    self.metrics.reload(loaded.error.is_none());
-                    let running: Vec<_> = wanted.iter().chain(&in_force).collect();
-                    wanted = Some(self.watch(loaded.set, &running));
-                    // An earlier deadline stands, or a stream of reloads could put every one off.
-                    deadline = deadline.or(in_force.is_some().then(|| Instant::now() + NEW_FACTS_TIMEOUT));
+                    let is_new = !Arc::ptr_eq(&loaded.set, &last.set);
+                    if (is_new && !last.is_partial) || loaded.error != last.error {
+                        self.metrics.reload(loaded.error.is_none());
+                    }
+                    if is_new || last.is_partial {
+                        self.want(&loaded);
+                    }
+                    last = loaded;
                 }
                 () = self.changed.notified() => {}
                 () = sleep_until(deadline.unwrap_or_else(Instant::now)), if deadline.is_some() => {}
@@ -81,50 +95,75 @@ impl Keeper {
         }
     }
 
-    fn watch(&self, set: Arc<PolicySet>, running: &[&Watching]) -> Watching {
-        let mut watches = HashMap::new();
+    fn want(&mut self, loaded: &Loaded) {
+        if loaded.is_partial {
+            return;
+        }
+        let (set, mut watches) = (loaded.set.clone(), HashMap::new());
         if let FactsFrom::Cluster(client, share) = &self.from {
-            let mut views = views_of(&set);
+            let of_files = sources_of_files(&set);
             for source in share.fact_sources(&set) {
-                let views = views.remove(&source).unwrap_or_default();
-                let mut earlier = running.iter().filter_map(|it| it.watches.get(&source));
-                let fitting = earlier.find(|it| views.iter().all(|view| it.views.contains(view)));
-                let start = || self.start(client, &source, views);
-                let watch = fitting.cloned().unwrap_or_else(start);
+                let mut earlier = self.wanted.iter().chain(&self.in_force);
+                let running = earlier.find_map(|it| it.watches.get(&source).cloned());
+                let start = || self.start(client, &source, !of_files.contains(&source));
+                let watch = running.unwrap_or_else(start);
                 watches.insert(source, watch);
             }
         }
-        Watching { set, watches }
+        self.wanted = Some(Watching { set, watches });
     }
 
-    fn start(&self, client: &kube::Client, source: &FactSource, views: Vec<View>) -> Watch {
-        let keeping = Keeping {
-            views: views.clone(),
-            ..Keeping::default()
-        };
+    fn start(&self, client: &kube::Client, source: &FactSource, is_for_stored: bool) -> Arc<Watch> {
         let (metrics, changed) = (self.metrics.clone(), self.changed.clone());
         let on_error = move || metrics.watch_error();
-        let running = FactWatch::start(client.clone(), source.clone(), keeping, changed, on_error);
-        Watch {
-            views,
-            running: Arc::new(running),
-        }
+        let patience = match (is_for_stored, self.in_force.is_some()) {
+            (false, false) => None,
+            (true, true) => Some(STORED_FACTS_TIMEOUT),
+            _ => Some(NEW_FACTS_TIMEOUT),
+        };
+        Arc::new(Watch {
+            running: FactWatch::start(
+                client.clone(),
+                source.clone(),
+                Keeping::default(),
+                changed,
+                on_error,
+            ),
+            is_for_stored,
+            awaited_until: patience.map(|it| Instant::now() + it),
+        })
     }
 
     fn snapshot(&self, watching: &Watching) -> Snapshot {
         let set = watching.set.clone();
-        let facts = match &self.from {
-            FactsFrom::Files(objects) => indexed(&set, objects),
-            FactsFrom::Cluster(..) => watching.facts(),
+        let (facts, client) = match &self.from {
+            FactsFrom::Files(objects) => (indexed(&set, objects), None),
+            FactsFrom::Cluster(client, _) => (watching.facts(), Some(client.clone())),
         };
-        Snapshot { set, facts }
+        Snapshot { set, facts, client }
     }
 }
 
 impl Watching {
-    fn has_synced(&self) -> bool {
-        let mut watches = self.watches.values();
-        watches.all(|watch| !matches!(watch.running.state(), Watched::Pending))
+    /// Has the watches keep the set's views from now on.
+    fn index(&self) {
+        let mut views = views_of(&self.set);
+        for (source, watch) in &self.watches {
+            watch
+                .running
+                .keep_views(views.remove(source).unwrap_or_default());
+        }
+    }
+
+    fn awaited(&self) -> impl Iterator<Item = &Arc<Watch>> {
+        self.watches.values().filter(|watch| {
+            let is_unsettled = match watch.running.state() {
+                Watched::Pending => true,
+                Watched::Retrying => !watch.is_for_stored,
+                Watched::Missing | Watched::Forbidden | Watched::Synced(_) => false,
+            };
+            is_unsettled && watch.awaited_until.is_none_or(|end| Instant::now() < end)
+        })
     }
 
     fn facts(&self) -> Facts {
@@ -133,22 +172,32 @@ impl Watching {
             match self.watches.get(source).map(|it| it.running.state()) {
                 Some(Watched::Synced(collection)) => facts.set(source.clone(), collection),
                 Some(Watched::Missing) => {}
-                Some(Watched::Pending | Watched::Forbidden) | None => {
-                    facts.set_unreadable(source.clone())
-                }
+                _ => facts.set_unreadable(source.clone()),
             }
         }
         facts
     }
 }
 
-fn views_of(set: &PolicySet) -> HashMap<FactSource, Vec<View>> {
-    let mut views: HashMap<_, Vec<_>> = HashMap::new();
+fn sources_of_files(set: &PolicySet) -> HashSet<FactSource> {
+    let of_files = set
+        .field_policies()
+        .iter()
+        .filter(|it| !stored::is_stored(it));
+    let of_plain = set.admission_policies().fact_sources(set.schemas());
+    of_files
+        .flat_map(|it| it.fact_sources())
+        .chain(of_plain)
+        .collect()
+}
+
+fn views_of(set: &PolicySet) -> HashMap<FactSource, HashSet<View>> {
+    let mut views: HashMap<_, HashSet<_>> = HashMap::new();
     for fact in set.field_policies().iter().flat_map(|it| it.facts.values()) {
-        let of_source = views.entry(fact.source.clone()).or_default();
-        if !of_source.contains(&fact.view) {
-            of_source.push(fact.view.clone());
-        }
+        views
+            .entry(fact.source.clone())
+            .or_default()
+            .insert(fact.view.clone());
     }
     views
 }
@@ -157,8 +206,8 @@ fn views_of(set: &PolicySet) -> HashMap<FactSource, Vec<View>> {
 fn indexed(set: &PolicySet, objects: &[Arc<Packed>]) -> Facts {
     let facts = Facts::from_packed(set.fact_sources(), objects.iter().cloned());
     for (source, views) in views_of(set) {
-        for (collection, view) in facts.get(&source).into_iter().cycle().zip(&views) {
-            collection.view(view);
+        if let Some(collection) = facts.get(&source) {
+            collection.keep_views(&views);
         }
     }
     facts

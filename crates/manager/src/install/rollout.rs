@@ -134,6 +134,7 @@ async fn unsynced(api: &Api, installation: &Installation) -> Result<Option<Strin
         } else {
             Enforce::Webhook
         },
+        Default::default(),
     );
     plan.spare_control_plane();
     let address = Address::Service {

@@ -16,9 +16,13 @@ use context::Context;
 pub use offline::{admit, audit, describe};
 pub use stored::{facts_of, in_namespace};
 
+use crate::doors;
 use crate::{Action, FieldPolicy, PolicySet, Rule};
 use holdfast_core::{Decision, Operation, Request};
 use holdfast_facts::{FactSource, Facts};
+
+/// The webhook's route that refuses a FieldPolicy which doesn't compile.
+pub const POLICY_PATH: &str = "/validate/field-policy";
 
 /// How much of the judging falls to the engine.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -71,16 +75,7 @@ pub fn mutate(set: &PolicySet, facts: &Facts, request: &mut Request, decision: &
         return;
     }
     for policy in set.policies_for(&request.kind.group, &request.resource) {
-        // One at a time, because a default may read an earlier one or share a parent with it.
-        for default in &policy.defaults {
-            let context = Context::new(set, facts, policy, request);
-            let addition = context.and_then(|context| defaults::fill(&context, default, decision));
-            if let (Some(addition), Some(object)) = (addition, &mut request.object)
-                && json_patch::patch(object, std::slice::from_ref(&addition)).is_ok()
-            {
-                decision.patch.0.push(addition);
-            }
-        }
+        Judge { set, facts }.defaults(policy, request, decision);
     }
 }
 
@@ -111,16 +106,94 @@ pub fn validate(
     if share == Share::Everything {
         judge_plain_policies(set, facts, request, decision);
     }
-    for context in Context::all(set, facts, request) {
-        let policy = context.policy;
+    for policy in set.policies_for(&request.kind.group, &request.resource) {
+        Judge { set, facts }.write(policy, request, share, &|_| true, decision);
+    }
+}
+
+/// Runs one policy on a request. Each method does nothing unless the policy applies.
+#[derive(Clone, Copy)]
+pub(crate) struct Judge<'a> {
+    pub set: &'a PolicySet,
+    pub facts: &'a Facts,
+}
+
+type Takes<'a> = &'a dyn Fn(&Rule) -> bool;
+
+impl<'a> Judge<'a> {
+    fn context(self, policy: &'a FieldPolicy, request: &'a Request) -> Option<Context<'a>> {
+        Context::new(self.set, self.facts, policy, request)
+    }
+
+    pub fn applies(self, policy: &FieldPolicy, request: &Request) -> bool {
+        self.context(policy, request).is_some()
+    }
+
+    /// Whatever the request calls for, with those rules that `takes` picks.
+    pub fn write(
+        self,
+        policy: &FieldPolicy,
+        request: &Request,
+        share: Share,
+        takes: Takes<'_>,
+        decision: &mut Decision,
+    ) {
+        let Some(context) = self.context(policy, request) else {
+            return;
+        };
         decision.covered = true;
-        match (request.operation, request.subresource.as_str()) {
-            (Operation::Delete, _) => rules::judge_deletion(&context, share, decision),
-            (Operation::Create | Operation::Update, subresource) if policy.judges(subresource) => {
-                let rules = policy.rules.iter().filter(|rule| share.takes_rule(rule));
-                rules.for_each(|rule| rules::judge(&context, rule, decision));
+        match request.operation {
+            Operation::Delete => rules::judge_deletion(&context, share, decision),
+            Operation::Create | Operation::Update => {
+                if policy.judges(&request.subresource) && !doors::ends_a_namespace(request) {
+                    let rules = policy
+                        .rules
+                        .iter()
+                        .filter(|it| share.takes_rule(it) && takes(it));
+                    rules.for_each(|rule| rules::judge(&context, rule, decision));
+                }
+                doors::judge_leaving(self, policy, request, share, decision);
             }
-            _ => {}
+            Operation::Connect => {}
+        }
+    }
+
+    pub fn rules(
+        self,
+        policy: &FieldPolicy,
+        request: &Request,
+        takes: Takes<'_>,
+        decision: &mut Decision,
+    ) {
+        if let Some(context) = self.context(policy, request) {
+            let rules = policy.rules.iter().filter(|rule| takes(rule));
+            rules.for_each(|rule| rules::judge(&context, rule, decision));
+        }
+    }
+
+    pub fn deletion(
+        self,
+        policy: &FieldPolicy,
+        request: &Request,
+        share: Share,
+        decision: &mut Decision,
+    ) {
+        if let Some(context) = self.context(policy, request) {
+            decision.covered = true;
+            rules::judge_deletion(&context, share, decision);
+        }
+    }
+
+    pub fn defaults(self, policy: &FieldPolicy, request: &mut Request, decision: &mut Decision) {
+        // One at a time, because a default may read an earlier one or share a parent with it.
+        for default in &policy.defaults {
+            let context = self.context(policy, request);
+            let addition = context.and_then(|context| defaults::fill(&context, default, decision));
+            if let (Some(addition), Some(object)) = (addition, &mut request.object)
+                && json_patch::patch(object, std::slice::from_ref(&addition)).is_ok()
+            {
+                decision.patch.0.push(addition);
+            }
         }
     }
 }

@@ -5,8 +5,8 @@ use holdfast_facts::Facts;
 use serde_json::Value;
 
 use super::assumed_defaults::with_defaults_stored;
-use super::{Context, Share, judge_plain_policies, mutate, rules, validate};
-use crate::PolicySet;
+use super::{Context, Judge, Share, judge_plain_policies, mutate, rules, validate};
+use crate::{PolicySet, doors};
 
 /// The resource that the object belongs to, and the namespace that it would land in.
 pub fn describe(set: &PolicySet, object: &Value) -> (String, String) {
@@ -39,16 +39,20 @@ pub fn admit(set: &PolicySet, facts: &Facts, request: Request) -> Decision {
 
 fn run_chain(set: &PolicySet, facts: &Facts, mut request: Request) -> Decision {
     let (schemas, given) = (set.schemas(), request.object.clone());
-    let mut decision = Decision::default();
+    let (judge, mut decision) = (Judge { set, facts }, Decision::default());
+    doors::align_versions(&mut request);
     schemas.prepare(&mut request, &mut decision);
     // An object that doesn't decode would draw findings that mending it makes untrue.
     if !decision.allowed() {
         return decision;
     }
     mutate(set, facts, &mut request, &mut decision);
+    doors::default_in_other_versions(judge, &mut request, &mut decision);
     schemas.settle(&mut request);
     check_schema(set, &request, &mut decision);
     validate(set, facts, &request, Share::Everything, &mut decision);
+    doors::judge_in_other_versions(judge, &request, &mut decision);
+    doors::judge_cascade_offline(set, facts, &request, &mut decision);
     if let Some((given, mut admitted)) = given.zip(request.object) {
         keep_server_metadata_out(&given, &mut admitted);
         // Comparing is far cheaper than a diff that finds nothing.

@@ -2,13 +2,47 @@
 
 use holdfast_cel as cel;
 use holdfast_core::Object;
-use holdfast_facts::FactSource;
-use serde_json::{Map, Value};
+use holdfast_facts::{FactSource, Facts};
+use serde_json::Value;
 
 use super::context::Context;
-use crate::SPARED_NAMESPACES;
+use crate::{FieldPolicy, SPARED_NAMESPACES};
 
-const NAME_LABEL: &str = "kubernetes.io/metadata.name";
+impl FieldPolicy {
+    pub(crate) fn is_on_namespaces(&self) -> bool {
+        self.target.group.is_empty() && self.target.resource == "namespaces"
+    }
+
+    /// To a server, a `namespaceSelector` on a Namespace reads only the new labels, so one write
+    /// could opt out and change a field. As an `objectSelector` it reads the old ones too.
+    pub(crate) fn settle_selectors(&mut self) {
+        if self.is_on_namespaces() {
+            let moved = std::mem::take(&mut self.target.namespace_selector);
+            self.target.object_selector.narrow(&moved);
+        }
+    }
+
+    pub(crate) fn selects_labels(&self, object: &Value) -> bool {
+        let selector = &self.target.object_selector;
+        match self.is_on_namespaces() {
+            true => selector.selects_namespace(object.name(), Some(object)) == Some(true),
+            false => selector.matches(object.labels()),
+        }
+    }
+
+    /// `None` if that hangs on a Namespace that is not known.
+    pub(crate) fn selects_namespace(&self, name: &str, facts: &Facts) -> Option<bool> {
+        let selector = &self.target.namespace_selector;
+        if SPARED_NAMESPACES.contains(&name) && self.is_built_in() && !self.check_only {
+            return Some(false);
+        }
+        if selector.is_empty() || name.is_empty() {
+            return Some(true);
+        }
+        let known = facts.get(&FactSource::namespaces());
+        selector.selects_namespace(name, known.and_then(|it| it.get("", name)))
+    }
+}
 
 impl Context<'_> {
     /// The old object counts too, so that one write can't both opt out and change a field.
@@ -16,12 +50,8 @@ impl Context<'_> {
         let Self {
             policy, request, ..
         } = self;
-        let versions = &policy.target.versions;
-        let spared = SPARED_NAMESPACES.contains(&self.namespace_name())
-            && policy.is_built_in()
-            && !policy.check_only;
         let meets = |object: &Value| {
-            policy.target.object_selector.matches(object.labels())
+            policy.selects_labels(object)
                 && policy.condition.as_ref().is_none_or(|condition| {
                     let object = cel::Value::json(object);
                     let met = condition
@@ -31,13 +61,12 @@ impl Context<'_> {
                     met.ok().and_then(|met| met.as_bool()) != Some(false)
                 })
         };
-        !spared
-            && (versions.is_empty() || versions.contains(&request.kind.version))
+        policy.lists_version(&request.kind.version)
             && request.object.iter().chain(&request.old_object).any(meets)
     }
 
     pub fn is_namespace(&self) -> bool {
-        self.request.kind.group.is_empty() && self.request.resource == "namespaces"
+        self.policy.is_on_namespaces()
     }
 
     pub(super) fn namespace_name(&self) -> &str {
@@ -49,33 +78,7 @@ impl Context<'_> {
     }
 
     pub(super) fn selects_namespace(&self) -> Option<bool> {
-        let (selector, name) = (
-            &self.policy.target.namespace_selector,
-            self.namespace_name(),
-        );
-        if selector.is_empty() || name.is_empty() {
-            return Some(true);
-        }
-        let written = self
-            .request
-            .object
-            .as_ref()
-            .or(self.request.old_object.as_ref())
-            .filter(|_| self.is_namespace());
-        let namespace =
-            written.or_else(|| self.facts.get(&FactSource::namespaces())?.get("", name));
-        let mut keys = selector
-            .match_labels
-            .keys()
-            .chain(selector.match_expressions.iter().map(|it| &it.key));
-        if namespace.is_none() && keys.any(|key| key != NAME_LABEL) {
-            return None;
-        }
-        let mut labels: Map<_, _> = namespace
-            .and_then(Object::labels)
-            .cloned()
-            .unwrap_or_default();
-        labels.insert(NAME_LABEL.into(), name.into());
-        Some(selector.matches(Some(&labels)))
+        self.policy
+            .selects_namespace(self.namespace_name(), self.facts)
     }
 }

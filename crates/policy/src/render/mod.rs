@@ -1,5 +1,7 @@
 //! From policies to the objects that make an API server enforce them.
 
+mod calls;
+mod doors;
 pub(crate) mod message;
 pub(crate) mod normal;
 mod rule;
@@ -13,8 +15,13 @@ mod webhooks;
 pub use scope::spare_control_plane;
 pub use webhooks::webhooks;
 
+use std::sync::Arc;
+
 use serde_json::{Value, json};
 
+use self::doors::Held;
+use self::scope::Requests;
+use crate::doors::Survey;
 use crate::{Action, FieldPolicy, PolicySet, Rule};
 
 const API_VERSION: &str = "admissionregistration.k8s.io/v1";
@@ -46,6 +53,7 @@ pub struct Target {
     pub enforce: Enforce,
     /// Where holdfast is installed.
     pub own_namespace: Option<String>,
+    pub survey: Arc<Survey>,
 }
 
 fn enforced(set: &PolicySet) -> impl Iterator<Item = &FieldPolicy> {
@@ -55,6 +63,8 @@ fn enforced(set: &PolicySet) -> impl Iterator<Item = &FieldPolicy> {
 }
 
 pub struct Rendered {
+    /// The name of the FieldPolicy that it comes from.
+    pub field_policy: String,
     pub policy: Value,
     pub binding: Value,
 }
@@ -62,12 +72,14 @@ pub struct Rendered {
 /// A binding has one action for all of its policy, so each action that a FieldPolicy uses gets its own pair.
 pub fn admission_policies(set: &PolicySet, target: &Target) -> Vec<Rendered> {
     let actions = |policy| {
-        [Action::Deny, Action::Warn, Action::Audit].map(|action| render(policy, action, target))
+        [Action::Deny, Action::Warn, Action::Audit]
+            .map(|action| render(set, policy, action, target))
     };
     enforced(set).flat_map(actions).flatten().collect()
 }
 
-fn render(policy: &FieldPolicy, action: Action, target: &Target) -> Option<Rendered> {
+/// What judges the writes that carry the object.
+fn front_door(policy: &FieldPolicy, action: Action, target: &Target) -> Option<Held> {
     let rules: Vec<&Rule> = policy
         .rules
         .iter()
@@ -78,23 +90,64 @@ fn render(policy: &FieldPolicy, action: Action, target: &Target) -> Option<Rende
     if operations.is_empty() {
         return None;
     }
+    let mut spec = vap::judging(policy, action, &rules, deletion, target);
+    if policy.judges("finalize") {
+        scope::add_condition(
+            &mut spec,
+            "not-ending",
+            format!("!({})", doors::ends_a_namespace()),
+        );
+    }
+    Some(Held {
+        door: "",
+        spec,
+        requests: Requests::to(policy, &operations, &policy.subresources),
+    })
+}
+
+fn render(set: &PolicySet, policy: &FieldPolicy, action: Action, target: &Target) -> Vec<Rendered> {
     let (suffix, verb) = match action {
         Action::Deny => ("", "Deny"),
         Action::Warn => (".warn", "Warn"),
         Action::Audit => (".audit", "Audit"),
     };
-    let name = format!("{}{suffix}", policy.vap_name());
-    let mut spec = vap::judging(policy, action, &rules, deletion, target);
-    spec["failurePolicy"] = "Fail".into();
-    spec["matchConstraints"] = scope::match_constraints(policy, &operations, target);
-    let object = |kind: &str, spec: Value| json!({"apiVersion": API_VERSION, "kind": kind, "metadata": {"name": name}, "spec": spec});
-    Some(Rendered {
-        policy: object("ValidatingAdmissionPolicy", spec),
-        binding: object(
-            "ValidatingAdmissionPolicyBinding",
-            json!({"policyName": name, "validationActions": [verb]}),
-        ),
-    })
+    let mut rendered = Vec::new();
+    for held in front_door(policy, action, target)
+        .into_iter()
+        .chain(doors::held(set, policy, action, target))
+    {
+        for (position, versions) in held
+            .requests
+            .versions(set, policy, target)
+            .iter()
+            .enumerate()
+        {
+            let version = versions
+                .first()
+                .filter(|_| position > 0)
+                .map_or("", String::as_str);
+            let name = match format!("{}{version}", held.door) {
+                door if door.is_empty() => format!("{}{suffix}", policy.vap_name()),
+                door => format!(
+                    "{}{suffix}",
+                    policy
+                        .vap_name()
+                        .replacen("holdfast", &format!("holdfast.{door}"), 1)
+                ),
+            };
+            let mut spec = held.spec.clone();
+            spec["failurePolicy"] = "Fail".into();
+            spec["matchConstraints"] = held.requests.match_constraints(policy, versions, target);
+            let object = |kind: &str, spec: Value| json!({"apiVersion": API_VERSION, "kind": kind, "metadata": {"name": name}, "spec": spec});
+            let binding = json!({"policyName": name, "validationActions": [verb]});
+            rendered.push(Rendered {
+                field_policy: policy.name.clone(),
+                policy: object("ValidatingAdmissionPolicy", spec),
+                binding: object("ValidatingAdmissionPolicyBinding", binding),
+            });
+        }
+    }
+    rendered
 }
 
 /// One sentence for each thing that no ValidatingAdmissionPolicy can do.
@@ -112,6 +165,8 @@ pub fn webhook_only(set: &PolicySet) -> Vec<String> {
                 .iter()
                 .map(|default| format!("{name}: {} has a default", default.entry.path)),
         );
+        let open = doors::left_open(set, policy, &Target::default());
+        sentences.extend(open.into_iter().map(|door| format!("{name}: {door}")));
         let denies = policy.deletion == Some(Action::Deny)
             || policy
                 .rules

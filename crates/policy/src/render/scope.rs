@@ -2,41 +2,112 @@
 
 use std::collections::BTreeSet;
 
-use holdfast_core::{BUILT_IN_GROUPS, Operation, Operator, Requirement, Selector};
+use holdfast_core::{BUILT_IN_GROUPS, NAME_LABEL, Operation, Operator, Requirement, Selector};
 use serde_json::{Value, json};
 
 use super::Target;
+use super::calls::{self, Write};
 use super::syntax::strings;
-use crate::{FieldPolicy, SPARED_NAMESPACES};
+use crate::doors::Door;
+use crate::{FieldPolicy, PolicySet, SPARED_NAMESPACES};
 
-pub fn match_constraints(policy: &FieldPolicy, operations: &[Operation], target: &Target) -> Value {
-    json!({
-        "matchPolicy": "Exact",
-        "namespaceSelector": sparing(policy.target.namespace_selector.clone(), policy, target),
-        "objectSelector": policy.target.object_selector,
-        "resourceRules": resource_rules(policy, operations, policy.judges_status),
-    })
+/// Writes to a policy's objects.
+pub struct Requests {
+    pub writes: Vec<Write>,
+    /// They carry the object itself, with its labels and in a version of its own.
+    pub carry_it: bool,
 }
 
-/// `status` adds the subresource, which a rule for the resource doesn't cover.
-pub fn resource_rules(policy: &FieldPolicy, operations: &[Operation], status: bool) -> Vec<Value> {
-    let target = &policy.target;
-    let versions = if target.versions.is_empty() {
-        json!(["*"])
-    } else {
-        json!(target.versions)
-    };
-    let rule = |resource: &str, operations: &[Operation]| json!({"apiGroups": [target.group], "apiVersions": versions, "resources": [resource], "operations": operations});
-    let status = status && operations.contains(&Operation::Update);
-    let status = status.then(|| rule(&format!("{}/status", target.resource), &[Operation::Update]));
-    (!operations.is_empty())
-        .then(|| rule(&target.resource, operations))
-        .into_iter()
-        .chain(status)
-        .collect()
+impl Requests {
+    /// A rule for a resource doesn't cover its `subresources`, which take only updates.
+    pub fn to(policy: &FieldPolicy, operations: &[Operation], subresources: &[&str]) -> Self {
+        let resource = &policy.target.resource;
+        let own = operations.iter().map(|it| (resource.clone(), *it));
+        let updated = subresources
+            .iter()
+            .filter(|_| operations.contains(&Operation::Update));
+        let updated = updated.map(|it| (format!("{resource}/{it}"), Operation::Update));
+        Self::new(policy, own.chain(updated), true)
+    }
+
+    pub fn through(door: Door, policy: &FieldPolicy) -> Self {
+        let operation = if door == Door::Scale {
+            Operation::Update
+        } else {
+            Operation::Create
+        };
+        let own = format!("{}/{}", policy.target.resource, door.name());
+        let resources = (door == Door::Binding)
+            .then(|| "bindings".into())
+            .into_iter()
+            .chain([own]);
+        Self::new(policy, resources.map(|it| (it, operation)), false)
+    }
+
+    fn new(
+        policy: &FieldPolicy,
+        writes: impl Iterator<Item = (String, Operation)>,
+        carry_it: bool,
+    ) -> Self {
+        let write = |(resource, operation)| Write {
+            group: policy.target.group.clone(),
+            resource,
+            operation,
+        };
+        Self {
+            writes: writes.map(write).collect(),
+            carry_it,
+        }
+    }
+
+    /// One list for each registration that they need.
+    pub fn versions(
+        &self,
+        set: &PolicySet,
+        policy: &FieldPolicy,
+        target: &Target,
+    ) -> Vec<Vec<String>> {
+        match self.carry_it {
+            true => target.survey.versions(set, policy),
+            false => vec![Vec::new()],
+        }
+    }
+
+    /// For the namespace, and for the object.
+    pub fn selectors(&self, policy: &FieldPolicy, target: &Target) -> [Selector; 2] {
+        let objects = self.carry_it.then(|| policy.target.object_selector.clone());
+        [
+            sparing(policy.target.namespace_selector.clone(), policy, target),
+            objects.unwrap_or_default(),
+        ]
+    }
+
+    pub fn match_constraints(
+        &self,
+        policy: &FieldPolicy,
+        versions: &[String],
+        target: &Target,
+    ) -> Value {
+        let [namespaces, objects] = self.selectors(policy, target);
+        json!({
+            "matchPolicy": "Equivalent",
+            "namespaceSelector": namespaces,
+            "objectSelector": objects,
+            "resourceRules": calls::rules(versions, &Vec::from_iter(&self.writes)),
+        })
+    }
 }
 
-pub fn spared_namespaces(target: &Target) -> BTreeSet<&str> {
+/// Adds to the `matchConditions` of a webhook, or of a policy's `spec`.
+pub fn add_condition(spec: &mut Value, name: &str, expression: String) {
+    let condition = json!({"name": name, "expression": expression});
+    match &mut spec["matchConditions"] {
+        Value::Array(conditions) => conditions.push(condition),
+        none => *none = json!([condition]),
+    }
+}
+
+fn spared_namespaces(target: &Target) -> BTreeSet<&str> {
     SPARED_NAMESPACES
         .into_iter()
         .chain(target.own_namespace.as_deref())
@@ -44,17 +115,10 @@ pub fn spared_namespaces(target: &Target) -> BTreeSet<&str> {
 }
 
 /// Narrows `selector` so that it spares the namespaces that a repair needs.
-pub fn sparing(mut selector: Selector, policy: &FieldPolicy, target: &Target) -> Selector {
+fn sparing(mut selector: Selector, policy: &FieldPolicy, target: &Target) -> Selector {
     if policy.is_built_in() {
-        let values = spared_namespaces(target)
-            .into_iter()
-            .map(str::to_owned)
-            .collect();
-        selector.match_expressions.push(Requirement {
-            key: "kubernetes.io/metadata.name".into(),
-            operator: Operator::NotIn,
-            values,
-        });
+        let spared = Requirement::new(NAME_LABEL, Operator::NotIn, spared_namespaces(target));
+        selector.match_expressions.push(spared);
     }
     selector
 }

@@ -1,16 +1,21 @@
 //! The webhooks that send holdfast every request that a rule needs, and no other.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use holdfast_core::{Operation, Selector};
+use holdfast_core::{NAME_LABEL, Object, Operation, Operator, Requirement, Selector};
+use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::syntax::{get, quote};
-use super::{Enforce, Target, enforced, scope};
+use super::calls::{Calls, Filter, Write};
+use super::scope::{self, Requests};
+use super::syntax::{get, quote, strings};
+use super::{Enforce, Target, doors, enforced, vap};
+use crate::doors::{CASCADE_PATH, Door, NODE_NAME, OWNER_PATH, Scale};
 use crate::engine::Share;
 use crate::{Action, FieldPolicy, PolicySet, Rule, Unset};
 
 const TIMEOUT_SECONDS: u32 = 10;
+const MUTATE_PATH: &str = "/mutate";
 
 /// The `webhooks` of the two configurations.
 #[derive(Default)]
@@ -30,173 +35,508 @@ pub fn webhooks(
         Enforce::Webhook => Share::Everything,
         Enforce::Both => Share::BesideVaps,
     };
-    let judging = enforced(set).map(|policy| {
-        let rules = policy
-            .rules
-            .iter()
-            .filter(move |rule| share.takes_rule(rule));
-        let operations = policy.operations(
-            rules,
-            policy.deletion.is_some_and(|action| share.takes(action)),
-        );
-        (
+    let (mut judging, mut defaulting) = (Calls::default(), Calls::default());
+    for policy in enforced(set) {
+        let needs = Needs {
+            set,
             policy,
-            scope::resource_rules(policy, &operations, policy.judges_status),
-        )
-    });
-    let mut validating: Vec<_> = group(judging, target, &|policy| {
-        share == Share::BesideVaps && is_dispensable(policy)
-    })
-    .iter()
-    .enumerate()
-    .map(|(n, it)| it.webhook("validate", n, client_config(share.path())))
-    .collect();
-    if share == Share::Everything {
-        validating.extend(for_plain_policies(set, target, client_config(share.path())));
+            target,
+            share,
+        };
+        needs.of_rules(&mut judging);
+        needs.of_stand_ins(&mut judging);
+        needs.of_deletion(&mut judging);
+        needs.of_defaults(&mut defaulting);
     }
-
-    let defaulting = enforced(set)
-        .filter(|policy| !policy.defaults.is_empty())
-        .map(|policy| {
-            (
-                policy,
-                scope::resource_rules(
-                    policy,
-                    &[Operation::Create, Operation::Update],
-                    policy.defaults_status(),
-                ),
-            )
-        });
-    let mutating = group(defaulting, target, &|_| false)
-        .into_iter()
-        .enumerate()
-        .map(|(n, calls)| {
-            let mut webhook = calls.webhook("mutate", n, client_config("/mutate"));
-            if let Some(expression) = lacks_a_default(&calls.policies) {
-                webhook["matchConditions"] =
-                    json!([{"name": "lacks-a-default", "expression": expression}]);
-            }
-            webhook
-        });
+    for_cascades(set, target, &mut judging);
+    let mut validating = named("validate", judging.pack(), client_config);
+    if share == Share::Everything {
+        let mut plain = named("admission-policies", for_plain_policies(set), client_config);
+        for webhook in &mut plain {
+            webhook["matchConditions"] = json!([scope::sparing_condition(target)]);
+        }
+        validating.append(&mut plain);
+    }
     Webhooks {
         validating,
-        mutating: mutating.collect(),
+        mutating: named("mutate", defaulting.pack(), client_config),
     }
 }
 
-/// The cluster may need to write built-in kinds, such as Nodes, before the webhook can run again. Where
-/// a rendered policy holds every denial, such a write need not wait for it.
-fn is_dispensable(policy: &FieldPolicy) -> bool {
-    let needs_webhook = |rule: &Rule| rule.entry.action == Action::Deny && rule.reads_facts();
-    policy.is_built_in() && !policy.rules.iter().any(needs_webhook)
-}
-
-/// The requests that one webhook takes.
-#[derive(Default)]
-struct Calls<'a> {
-    selectors: (Selector, Selector),
-    is_optional: bool,
-    policies: Vec<&'a FieldPolicy>,
-    rules: Vec<Value>,
-}
-
-/// A resource has one webhook, so that a write costs one call. It keeps the selectors that all its policies share.
-fn group<'a>(
-    needs: impl Iterator<Item = (&'a FieldPolicy, Vec<Value>)>,
-    target: &Target,
-    is_optional: &dyn Fn(&FieldPolicy) -> bool,
-) -> Vec<Calls<'a>> {
-    let mut by_resource: BTreeMap<_, Vec<_>> = BTreeMap::new();
-    for (policy, rules) in needs.filter(|(_, rules)| !rules.is_empty()) {
-        by_resource
-            .entry((&policy.target.group, &policy.target.resource))
-            .or_default()
-            .push((policy, rules));
-    }
-    let mut by_selectors: BTreeMap<_, Calls<'_>> = BTreeMap::new();
-    for needs in by_resource.into_values() {
-        let (policies, rules): (Vec<&FieldPolicy>, Vec<_>) = needs.into_iter().unzip();
-        let shared = |of: fn(&FieldPolicy) -> &Selector| {
-            let all_agree = policies.iter().all(|policy| of(policy) == of(policies[0]));
-            if all_agree {
-                of(policies[0]).clone()
-            } else {
-                Selector::default()
-            }
+fn named(
+    job: &str,
+    calls: Vec<(Filter, Vec<Value>)>,
+    client_config: &dyn Fn(&str) -> Value,
+) -> Vec<Value> {
+    let mut counts: BTreeMap<&str, usize> = BTreeMap::new();
+    let webhook = |(filter, rules): (Filter, Vec<Value>)| {
+        let job = match filter.path {
+            CASCADE_PATH => "cascade",
+            OWNER_PATH => "owner",
+            _ => job,
         };
-        let namespaces = scope::sparing(
-            shared(|policy| &policy.target.namespace_selector),
-            policies[0],
-            target,
-        );
-        let selectors = (namespaces, shared(|policy| &policy.target.object_selector));
-        let is_optional = policies.iter().all(|policy| is_optional(policy));
-        let calls = by_selectors
-            .entry((is_optional, selectors.clone()))
-            .or_insert_with(|| Calls {
-                selectors,
-                is_optional,
-                ..Calls::default()
-            });
-        let mut rules = rules.concat();
-        rules.sort_by_cached_key(Value::to_string);
-        rules.dedup();
-        calls.rules.extend(rules);
-        calls.policies.extend(policies);
-    }
-    by_selectors.into_values().collect()
-}
-
-impl Calls<'_> {
-    fn webhook(&self, job: &str, position: usize, client_config: Value) -> Value {
-        let number = if position == 0 {
-            String::new()
-        } else {
-            format!("-{}", position + 1)
+        let number = match counts
+            .entry(job)
+            .and_modify(|count| *count += 1)
+            .or_insert(1)
+        {
+            1 => String::new(),
+            count => format!("-{count}"),
         };
-        json!({
+        let mut webhook = json!({
             "name": format!("{job}{number}.holdfast.dev"),
             "admissionReviewVersions": ["v1"],
-            "clientConfig": client_config,
-            "failurePolicy": if self.is_optional { "Ignore" } else { "Fail" },
-            "matchPolicy": "Exact",
-            "namespaceSelector": self.selectors.0,
-            "objectSelector": self.selectors.1,
-            "rules": self.rules,
+            "clientConfig": client_config(filter.path),
+            "failurePolicy": if filter.is_optional { "Ignore" } else { "Fail" },
+            "matchPolicy": "Equivalent",
+            "namespaceSelector": filter.selector(0),
+            "objectSelector": filter.selector(1),
+            "rules": rules,
             "sideEffects": "None",
             "timeoutSeconds": TIMEOUT_SECONDS,
-        })
+        });
+        if !filter.when.is_empty() {
+            scope::add_condition(
+                &mut webhook,
+                "is-needed",
+                Vec::from_iter(filter.when).join(" ||\n"),
+            );
+        }
+        webhook
+    };
+    calls.into_iter().map(webhook).collect()
+}
+
+/// How much a write depends on the webhook.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Need {
+    None,
+    /// For a warning, or to deny again what a rendered policy denies.
+    Optional,
+    /// Only the webhook can deny it, unless its user is exempt.
+    ToDeny,
+    ToDefault,
+}
+
+struct Needs<'a> {
+    set: &'a PolicySet,
+    policy: &'a FieldPolicy,
+    target: &'a Target,
+    share: Share,
+}
+
+impl Needs<'_> {
+    fn need(&self, action: Action, is_rendered: bool) -> Need {
+        match (action, is_rendered && self.share == Share::BesideVaps) {
+            (Action::Deny, false) => Need::ToDeny,
+            (Action::Deny, true) | (_, false) => Need::Optional,
+            (_, true) => Need::None,
+        }
+    }
+
+    /// `is_visible` says whether a rendered policy sees what the rule needs.
+    fn need_of<'r>(
+        &self,
+        rules: impl Iterator<Item = &'r Rule>,
+        is_visible: impl Fn(&Rule) -> bool,
+    ) -> Need {
+        let need = |rule: &Rule| {
+            let action = rule.entry.action;
+            self.need(
+                action,
+                self.policy.renders(rule, action, self.target) && is_visible(rule),
+            )
+        };
+        rules.map(need).max().unwrap_or(Need::None)
+    }
+
+    fn need_of_deletion(&self, is_visible: bool) -> Need {
+        let need = |action| {
+            self.need(
+                action,
+                self.policy.renders_deletion(action, self.target) && is_visible,
+            )
+        };
+        self.policy.deletion.map_or(Need::None, need)
+    }
+
+    fn add(&self, calls: &mut Calls, requests: &Requests, need: Need, when: Option<String>) {
+        self.add_within(calls, requests, need, when, None);
+    }
+
+    fn add_within(
+        &self,
+        calls: &mut Calls,
+        requests: &Requests,
+        need: Need,
+        when: Option<String>,
+        within: Option<Requirement>,
+    ) {
+        let and = |test: String| {
+            Some(
+                when.as_ref()
+                    .map_or_else(|| test.clone(), |when| format!("({when}) && {test}")),
+            )
+        };
+        let parts = match (need, vap::exempt(self.policy)) {
+            (Need::None, _) => vec![],
+            (Need::Optional, _) => vec![(true, when.clone())],
+            (Need::ToDeny, Some(exempt)) => vec![
+                (false, and(format!("!({exempt})"))),
+                (true, and(format!("({exempt})"))),
+            ],
+            (Need::ToDeny | Need::ToDefault, _) => vec![(false, when.clone())],
+        };
+        let [mut namespaces, objects] = requests
+            .selectors(self.policy, self.target)
+            .map(|it| it.requirements());
+        namespaces.extend(within);
+        for versions in requests.versions(self.set, self.policy, self.target) {
+            for (is_optional, when) in &parts {
+                let filter = Filter {
+                    path: if need == Need::ToDefault {
+                        MUTATE_PATH
+                    } else {
+                        self.share.path()
+                    },
+                    is_optional: *is_optional,
+                    versions: versions.clone(),
+                    selectors: [namespaces.clone(), objects.clone()],
+                    when: when.iter().cloned().collect(),
+                };
+                requests
+                    .writes
+                    .iter()
+                    .for_each(|it| calls.add(it.clone(), filter.clone()));
+            }
+        }
+    }
+
+    fn of_rules(&self, calls: &mut Calls) {
+        let (policy, rules) = (self.policy, || self.policy.rules.iter());
+        let creating = self.need_of(rules().filter(|it| it.judges_create()), |_| true);
+        self.add(
+            calls,
+            &Requests::to(policy, &[Operation::Create], &[]),
+            creating,
+            None,
+        );
+        let updating = self.need_of(rules(), |_| true);
+        let mut updates = Requests::to(policy, &[Operation::Update], &policy.subresources);
+        let writes = updates
+            .writes
+            .extract_if(.., |it| it.resource.ends_with("/finalize"))
+            .collect();
+        self.add(calls, &updates, updating, None);
+        let unless_ending = format!("!({})", doors::ends_a_namespace());
+        self.add(
+            calls,
+            &Requests { writes, ..updates },
+            updating,
+            Some(unless_ending),
+        );
+    }
+
+    fn of_stand_ins(&self, calls: &mut Calls) {
+        let policy = self.policy;
+        let setting = |field: &[String]| {
+            let reached = policy
+                .rules
+                .iter()
+                .filter(|it| it.is_reached_through_stand_in(field));
+            self.need_of(reached, |rule| policy.can_judge_blind(rule, field))
+        };
+        let scaling = match self.target.survey.scale(self.set, policy) {
+            Scale::Absent => Need::None,
+            Scale::At(field) => setting(&field),
+            Scale::Unknown => self.need_of(
+                policy.rules.iter().filter(|it| it.is_reached_at(&["spec"])),
+                |_| false,
+            ),
+        };
+        self.add(
+            calls,
+            &Requests::through(Door::Scale, policy),
+            scaling,
+            None,
+        );
+        if policy.is_on_pods() {
+            let bindings = Requests::through(Door::Binding, policy);
+            self.add(calls, &bindings, setting(&NODE_NAME.map(Into::into)), None);
+            let is_merged = |rule: &&Rule| {
+                ["labels", "annotations"]
+                    .iter()
+                    .any(|map| rule.is_reached_at(&["metadata", map]))
+            };
+            let of_rules = self.need_of(policy.rules.iter().filter(is_merged), |_| false);
+            let need = if policy.can_be_left() {
+                of_rules.max(self.need_of_deletion(false))
+            } else {
+                of_rules
+            };
+            for entry in policy.binding_entries() {
+                self.add(calls, &bindings, need, Some(binds(&entry)));
+            }
+        }
+    }
+
+    fn of_deletion(&self, calls: &mut Calls) {
+        let (policy, need) = (self.policy, self.need_of_deletion(true));
+        self.add(
+            calls,
+            &Requests::to(policy, &[Operation::Delete], &[]),
+            need,
+            None,
+        );
+        if policy.can_be_left() {
+            let updates = Requests::to(
+                policy,
+                &[Operation::Update],
+                &policy.labelling_subresources(),
+            );
+            self.add(
+                calls,
+                &updates,
+                need,
+                Some(doors::leaves(&policy.target.object_selector)),
+            );
+        }
+        if !policy.is_on_pods() {
+            return;
+        }
+        let (evictions, need) = (
+            Requests::through(Door::Eviction, policy),
+            self.need_of_deletion(policy.can_judge_deletion_blind()),
+        );
+        match self
+            .target
+            .survey
+            .holders_of(policy)
+            .filter(|_| need == Need::ToDeny)
+        {
+            Some(holders) if holders.is_empty() => {
+                self.add(calls, &evictions, Need::Optional, None)
+            }
+            Some(holders) => {
+                for (need, operator) in [(need, Operator::In), (Need::Optional, Operator::NotIn)] {
+                    self.add_within(
+                        calls,
+                        &evictions,
+                        need,
+                        None,
+                        Some(Requirement::new(NAME_LABEL, operator, holders)),
+                    );
+                }
+            }
+            None => self.add(calls, &evictions, need, None),
+        }
+    }
+
+    /// A condition spares the call, and the dependence on the webhook, for writes that have nothing to fill in.
+    fn of_defaults(&self, calls: &mut Calls) {
+        let status: &[_] = if self.policy.defaults_status() {
+            &["status"]
+        } else {
+            &[]
+        };
+        let writes = Requests::to(self.policy, &[Operation::Create, Operation::Update], status);
+        for entry in self.policy.defaults.iter().map(|it| &it.entry) {
+            let [new, old] =
+                ["dyn(object)", "dyn(oldObject)"].map(|it| get(it, entry.path.leading_names()));
+            let lacks_it = format!("{new} == null && (oldObject == null || {old} != null)");
+            self.add(
+                calls,
+                &writes,
+                Need::ToDefault,
+                (entry.unset == Unset::Null).then_some(lacks_it),
+            );
+        }
     }
 }
 
-fn for_plain_policies(set: &PolicySet, target: &Target, client_config: Value) -> Option<Value> {
-    let calls = Calls {
-        rules: set.admission_policies().resource_rules(),
-        ..Calls::default()
-    };
-
-    let mut webhook = calls.webhook("admission-policies", 0, client_config);
-    webhook["matchPolicy"] = "Equivalent".into();
-    webhook["matchConditions"] = json!([scope::sparing_condition(target)]);
-    (!calls.rules.is_empty()).then_some(webhook)
+/// CEL for a Binding that sets the entry, or for a shorter path any entry but those of scheduling.
+fn binds(entry: &[String]) -> String {
+    let map = |name: &str| format!("dyn(object).metadata.?{name}.orValue({{}})");
+    let labels = format!(
+        r#"{}.exists(key, !key.matches("^topology[.]kubernetes[.]io/(zone|region)$"))"#,
+        map("labels")
+    );
+    let annotations = format!("size({}) > 0", map("annotations"));
+    match entry {
+        [_, name, key, ..] => format!("{} in {}", quote(key), map(name)),
+        [_, name] if name == "labels" => labels,
+        [_, _] => annotations,
+        _ => format!("{labels} || {annotations}"),
+    }
 }
 
-/// Spares the call, and the dependence on the webhook, for writes that have nothing to fill in.
-fn lacks_a_default(policies: &[&FieldPolicy]) -> Option<String> {
-    // Well below the server's limit on the size of an expression.
-    const MOST_DEFAULTS: usize = 50;
-    let defaults = policies.iter().flat_map(|policy| {
-        policy
-            .defaults
+/// Only what is known to hold a guarded object waits for the webhook. The rest is asked about too,
+/// since the survey may lag.
+fn for_cascades(set: &PolicySet, target: &Target, calls: &mut Calls) {
+    let survey = &target.survey;
+    let mut add = |(group, resource): (&str, &str), operation, filter: Filter| {
+        calls.add(
+            Write {
+                group: group.into(),
+                resource: resource.into(),
+                operation,
+            },
+            filter,
+        );
+    };
+    let filter = |is_optional, when: Option<String>| Filter {
+        path: CASCADE_PATH,
+        is_optional,
+        when: when.into_iter().collect(),
+        ..Filter::default()
+    };
+    let holders = |policy: &FieldPolicy| {
+        let known = survey
+            .holders_of(policy)
+            .filter(|_| policy.deletion == Some(Action::Deny));
+        known.into_iter().flatten()
+    };
+
+    let namespaced: Vec<_> = set
+        .guards()
+        .filter(|it| survey.may_be_namespaced(set, it))
+        .collect();
+    let selecting: Vec<_> = namespaced
+        .iter()
+        .copied()
+        .filter(|it| !it.target.namespace_selector.is_empty())
+        .collect();
+    let keys: BTreeSet<_> = selecting
+        .iter()
+        .flat_map(|it| it.target.namespace_selector.keys())
+        .collect();
+    let relabels = format!(
+        "{}.exists(key, dyn(oldObject).metadata.?labels[?key] != dyn(object).metadata.?labels[?key])",
+        strings(keys)
+    );
+    let updated = ["namespaces", "namespaces/status", "namespaces/finalize"];
+    for (policies, resources, operation, when) in [
+        (namespaced, &updated[..1], Operation::Delete, None),
+        (selecting, &updated[..], Operation::Update, Some(relabels)),
+    ] {
+        let held: BTreeSet<_> = policies
             .iter()
-            .map(move |default| (policy, &default.entry))
-    });
-    let tests = defaults.map(|(policy, entry)| {
-        let [new, old] = ["dyn(object)", "dyn(oldObject)"].map(|object| get(object, entry.path.leading_names()));
-        let resource = quote(&policy.target.resource);
-        let test = format!("request.resource.resource == {resource} && {new} == null && (oldObject == null || {old} != null)");
-        (entry.unset == Unset::Null).then_some(test)
-    });
-    let tests: Vec<String> = tests.collect::<Option<_>>()?;
-    (tests.len() <= MOST_DEFAULTS).then(|| tests.join(" ||\n"))
+            .flat_map(|it| holders(it))
+            .filter(|it| !it.is_empty())
+            .collect();
+        let sides = [(false, Operator::In), (true, Operator::NotIn)].into_iter();
+        for (is_optional, operator) in sides
+            .filter(|(is_optional, _)| !policies.is_empty() && (*is_optional || !held.is_empty()))
+        {
+            let mut filter = filter(is_optional, when.clone());
+            filter.selectors[1].extend(
+                (!held.is_empty())
+                    .then(|| Requirement::new(NAME_LABEL, operator, held.iter().copied())),
+            );
+            resources
+                .iter()
+                .for_each(|it| add(("", it), operation, filter.clone()));
+        }
+    }
+
+    let mut is_held: BTreeMap<String, bool> = BTreeMap::new();
+    for (policy, name) in set.guards().filter_map(|it| Some((it, it.crd_name()?))) {
+        *is_held.entry(name).or_default() |= holders(policy).next().is_some();
+    }
+    for held in [true, false] {
+        let names: Vec<_> = is_held
+            .iter()
+            .filter(|(_, it)| **it == held)
+            .map(|(name, _)| name)
+            .collect();
+        // The deletion of a collection leaves `request.name` empty.
+        let when = format!("dyn(oldObject).metadata.name in {}", strings(&names));
+        if !names.is_empty() {
+            add(
+                ("apiextensions.k8s.io", "customresourcedefinitions"),
+                Operation::Delete,
+                filter(!held, Some(when)),
+            );
+        }
+    }
+
+    if set.guards().any(|it| it.deletion == Some(Action::Deny)) {
+        // The options decide, and without them a finalizer that the object already has.
+        let in_foreground = r#"dyn(request.options).?propagationPolicy.orValue("") == "Foreground" ||
+!has(dyn(request.options).propagationPolicy) && !has(dyn(request.options).orphanDependents) &&
+"foregroundDeletion" in dyn(oldObject).metadata.?finalizers.orValue([])"#;
+        add(
+            ("*", "*"),
+            Operation::Delete,
+            Filter {
+                path: OWNER_PATH,
+                ..filter(true, Some(in_foreground.into()))
+            },
+        );
+    }
+}
+
+/// One webhook for the bindings of each pair of selectors.
+fn for_plain_policies(set: &PolicySet) -> Vec<(Filter, Vec<Value>)> {
+    let documents = || {
+        set.admission_policies()
+            .documents()
+            .iter()
+            .map(|it| &it.value)
+    };
+    let policies = documents().filter(|it| it.kind() == "ValidatingAdmissionPolicy");
+    let policies: BTreeMap<_, _> = policies.map(|it| (it.name(), &it["spec"])).collect();
+    let mut webhooks: BTreeMap<Filter, Vec<Value>> = BTreeMap::new();
+    for binding in documents().map(|it| &it["spec"]) {
+        let Some(policy) = binding["policyName"]
+            .as_str()
+            .and_then(|it| policies.get(it))
+        else {
+            continue;
+        };
+        let selectors = |key: &str| {
+            [&policy["matchConstraints"], &binding["matchResources"]].map(|it| {
+                Selector::deserialize(&it[key])
+                    .unwrap_or_default()
+                    .requirements()
+            })
+        };
+        // The old object may meet one selector and the new one the other, so they can't be joined.
+        let objects = selectors("objectSelector")
+            .into_iter()
+            .find(|it| !it.is_empty());
+        // A fault in its params denies whatever the binding's actions are.
+        let can_deny = binding["validationActions"]
+            .as_array()
+            .is_none_or(|it| it.contains(&"Deny".into()))
+            || (policy["paramKind"].is_object() && policy["failurePolicy"] != "Ignore");
+        let filter = Filter {
+            path: Share::Everything.path(),
+            is_optional: !can_deny,
+            selectors: [
+                selectors("namespaceSelector")
+                    .into_iter()
+                    .flatten()
+                    .collect(),
+                objects.unwrap_or_default(),
+            ],
+            ..Filter::default()
+        };
+        let rules = webhooks.entry(filter).or_default();
+        for rule in policy["matchConstraints"]["resourceRules"]
+            .as_array()
+            .into_iter()
+            .flatten()
+        {
+            let mut rule = rule.clone();
+            json_patch::merge(&mut rule, &json!({"resourceNames": null}));
+            rule.as_object_mut()
+                .into_iter()
+                .for_each(|it| it.retain(|_, value| !value.is_null()));
+            if !rules.contains(&rule) {
+                rules.push(rule);
+            }
+        }
+    }
+    webhooks.into_iter().collect()
 }
