@@ -69,8 +69,8 @@ impl Trial<'_> {
         if !self.old_is_live {
             return old != new;
         }
-        let (live, merged) = holdfast_apiserver::apply::merge(old.clone(), new, self.subresource);
-        live != merged
+        let request = self.request(Some(old.clone()), Some(new.clone()));
+        self.set.schemas().would_change(&request)
     }
 
     /// One request: a CREATE, an UPDATE or a DELETE, by the versions that are given.
@@ -90,21 +90,7 @@ impl Trial<'_> {
         let is_nameless =
             |it: &Value| item.name().is_empty() && it["metadata"]["generateName"].is_null();
         let is_nameless = new.as_ref().is_some_and(is_nameless) && item.role != Role::Patch;
-        let mut decision = match (old, new) {
-            (Some(live), Some(manifest)) if self.old_is_live => {
-                let (live, mut merged) =
-                    holdfast_apiserver::apply::merge(live, &manifest, self.subresource);
-                let request = Request {
-                    old_is_live: false,
-                    ..self.request(Some(live), Some(merged.clone()))
-                };
-                let mut decision = engine::admit(self.set, self.facts, request);
-                let _ = json_patch::patch(&mut merged, &decision.patch);
-                decision.patch = json_patch::diff(&manifest, &merged);
-                decision
-            }
-            (old, new) => engine::admit(self.set, self.facts, self.request(old, new)),
-        };
+        let mut decision = engine::admit(self.set, self.facts, self.request(old, new));
         if is_nameless && decision.violations.is_empty() {
             let field = FieldPath::of_fields(&["metadata", "name"]);
             let message = "name or generateName is required";

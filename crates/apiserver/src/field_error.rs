@@ -59,6 +59,8 @@ pub struct FieldError {
     pub reason: Reason,
     pub effect: Effect,
     pub path: FieldPath,
+    /// Stands before the server's words.
+    preface: String,
     value: String,
     pub detail: String,
     hint: Option<String>,
@@ -72,6 +74,7 @@ impl FieldError {
             reason,
             effect: Effect::Deny,
             path: path.into(),
+            preface: String::new(),
             value: String::new(),
             detail: detail.into(),
             hint: None,
@@ -119,6 +122,15 @@ impl FieldError {
         self
     }
 
+    pub fn has_hint(&self) -> bool {
+        self.hint.is_some()
+    }
+
+    pub fn introduced_by(mut self, preface: &str) -> Self {
+        self.preface = preface.into();
+        self
+    }
+
     pub fn effect(mut self, effect: Effect) -> Self {
         self.effect = effect;
         self
@@ -137,7 +149,7 @@ impl FieldError {
             Some((source, detail)) if secrets.touch(source) => detail,
             _ => &self.detail,
         };
-        let mut parts = vec![self.reason.label(), value, detail];
+        let mut parts = vec![&self.preface, self.reason.label(), value, detail];
         parts.retain(|part| !part.is_empty());
         let message = parts.join(": ");
         let field = Some(self.path).filter(|path| !path.0.is_empty());

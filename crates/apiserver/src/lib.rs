@@ -6,6 +6,7 @@ mod builtin;
 mod custom;
 mod edit;
 mod field_error;
+mod fields;
 mod gates;
 mod lifecycle;
 mod metadata;
@@ -15,15 +16,17 @@ mod release;
 mod tests;
 pub mod vap;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 pub use builtin::built_in_kinds;
 pub use custom::rule_type;
+pub use fields::NoSuchField;
 pub use gates::Gate;
 pub use release::Release;
 
+use apply::{Layout, Record};
 use custom::Crd;
-use field_error::FieldError;
+use field_error::{Effect, FieldError};
 use holdfast_core::{Decision, FieldPath, Gvk, Problem, Request};
 use holdfast_yaml::Document;
 
@@ -50,6 +53,15 @@ enum Schema<'a> {
     BuiltIn(&'static builtin::Kind),
 }
 
+/// What the steps before admission have found.
+#[derive(Default)]
+struct Prepared {
+    /// A refusal among these ends the request.
+    faults: Vec<FieldError>,
+    /// Why the manifest can't be applied in this way, which says nothing of the object.
+    of_apply: Vec<FieldError>,
+}
+
 impl Schemas {
     /// Reads only each CRD's names; its schema waits for the first object. A later CRD of a kind wins.
     pub fn new(crds: &[Document]) -> (Self, Vec<Problem>) {
@@ -73,6 +85,13 @@ impl Schemas {
         })
     }
 
+    fn layout(&self, kind: &Gvk) -> Option<Layout<'_>> {
+        match self.find(kind)? {
+            Schema::Custom(crd) => crd.layout(&kind.version),
+            Schema::BuiltIn(kind) => Some(kind.layout()),
+        }
+    }
+
     /// Also answers for a version that is not served, so that such an object still finds its earlier self.
     pub fn describe(&self, kind: &Gvk) -> Option<KindInfo> {
         match self.find(kind) {
@@ -90,26 +109,51 @@ impl Schemas {
         }
     }
 
-    /// The steps before mutating admission. The earlier object becomes what the server would have stored.
-    pub fn prepare(&self, request: &mut Request, decision: &mut Decision) {
-        let (owner, faults) = match self.find(&request.kind) {
-            Some(Schema::Custom(crd)) => (crd.name.as_str(), crd.prepare(request)),
-            Some(Schema::BuiltIn(kind)) => (BUILT_IN, kind.prepare(request)),
-            None => match builtin::unserved(request) {
-                Some(fault) => (BUILT_IN, vec![fault]),
-                None => return,
-            },
+    /// Whether applying the manifest would write anything.
+    pub fn would_change(&self, request: &Request) -> bool {
+        if !request.old_is_live {
+            return request.object != request.old_object;
+        }
+        let mut request = request.clone();
+        self.prepare(&mut request, &mut Decision::default());
+        request.object != request.old_object
+    }
+
+    /// The steps before mutating admission. The earlier object becomes what the server would have
+    /// stored, and the manifest what applying it sends. `false` if the object can't be read.
+    pub fn prepare(&self, request: &mut Request, decision: &mut Decision) -> bool {
+        let (release, schema) = (Release::of(request), self.find(&request.kind));
+        let of_kind = match schema {
+            Some(Schema::Custom(_)) => None,
+            _ => builtin::served::fault(request, &release),
         };
+        let is_unserved = of_kind.as_ref().is_some_and(|it| it.effect == Effect::Deny);
         // A schema has nothing to say about a DELETE.
-        decision.covered |= request.object.is_some();
+        decision.covered |= request.object.is_some() && (schema.is_some() || is_unserved);
+        let (
+            owner,
+            Prepared {
+                mut faults,
+                of_apply,
+            },
+        ) = match schema {
+            _ if is_unserved => (BUILT_IN, Prepared::default()),
+            Some(Schema::Custom(crd)) => (crd.name.as_str(), crd.prepare(request)),
+            Some(Schema::BuiltIn(kind)) => (BUILT_IN, kind.prepare(request, &release)),
+            None => (BUILT_IN, prepare_unknown(request)),
+        };
+        faults.splice(..0, of_kind);
+        let is_readable = faults.iter().all(|fault| fault.effect == Effect::Warn);
+        faults.extend(of_apply);
         field_error::report(owner, faults, &Vec::new, decision);
+        is_readable
     }
 
     /// The steps between mutating admission and validation.
     pub fn settle(&self, request: &mut Request) {
         match self.find(&request.kind) {
             Some(Schema::Custom(crd)) => crd.settle(request),
-            Some(Schema::BuiltIn(kind)) => kind.settle(request),
+            Some(Schema::BuiltIn(kind)) => kind.settle(request, &Release::of(request)),
             None => lifecycle::separate_status(request),
         }
     }
@@ -122,20 +166,57 @@ impl Schemas {
         decision: &mut Decision,
     ) {
         let (owner, faults) = match self.find(&request.kind) {
-            Some(Schema::Custom(crd)) => (crd.name.as_str(), crd.validate(request)),
-            Some(Schema::BuiltIn(kind)) => (BUILT_IN, validate_built_in(kind, request)),
-            None => return,
+            Some(Schema::Custom(crd)) => (
+                crd.name.as_str(),
+                release::check_each(request, |it| crd.validate(request, it)),
+            ),
+            Some(Schema::BuiltIn(kind)) => (
+                BUILT_IN,
+                release::check_each(request, |it| validate_built_in(kind, request, it)),
+            ),
+            None => (BUILT_IN, custom::validate_without_definition(request)),
         };
         field_error::report(owner, faults, sensitive, decision);
     }
 }
 
-fn validate_built_in(kind: &builtin::Kind, request: &Request) -> Vec<FieldError> {
-    let mut faults = kind.validate(request);
-    if let Some(definition) = &request.object
-        && request.kind.kind == "CustomResourceDefinition"
+/// Without a schema nothing is known to be added to a manifest, so only a live object is merged.
+fn prepare_unknown(request: &mut Request) -> Prepared {
+    let of_apply = apply::refusals(Layout::Unknown, request);
+    if request.old_is_live
+        && let Some(record) = Record::of(request)
     {
-        custom::validate_definition(definition, &mut faults);
+        record.merge(Layout::Unknown, request);
+    }
+    Prepared {
+        faults: Vec::new(),
+        of_apply,
+    }
+}
+
+fn validate_built_in(
+    kind: &builtin::Kind,
+    request: &Request,
+    release: &Release,
+) -> Vec<FieldError> {
+    let check = |request: &Request| {
+        let mut faults = kind.validate(request, release);
+        if let Some(definition) = &request.object
+            && request.kind.kind == "CustomResourceDefinition"
+        {
+            custom::validate_definition(definition, &mut faults);
+        }
+        faults
+    };
+    let mut faults = check(request);
+    // What a later version has stored, it takes.
+    if release.is_newer_than_known() && request.old_is_live && !faults.is_empty() {
+        let stored = check(&Request {
+            object: request.old_object.clone(),
+            ..request.clone()
+        });
+        let stored: HashSet<_> = stored.iter().map(|it| (&it.path, &it.detail)).collect();
+        faults.retain(|it| !stored.contains(&(&it.path, &it.detail)));
     }
     faults
 }

@@ -4,6 +4,7 @@ use std::cell::Cell;
 
 use holdfast_core::{KubeVersion, Request};
 
+use crate::field_error::{Effect, FieldError};
 use crate::gates::Gate;
 
 /// Notes which of its answers an older version would give differently, so that a check runs again
@@ -47,7 +48,7 @@ impl Release {
     }
 
     /// The newest version that would have answered some question differently.
-    pub fn last_to_differ(&self) -> Option<KubeVersion> {
+    fn last_to_differ(&self) -> Option<KubeVersion> {
         let since = self.same_since.get();
         (since > KubeVersion::OLDEST).then(|| since.previous())
     }
@@ -64,6 +65,37 @@ impl Release {
 
     pub fn is_newer_than_known(&self) -> bool {
         self.asked_for.is_some_and(KubeVersion::is_newer_than_known)
+    }
+}
+
+/// The faults that `check` finds for the request's version. If none was named and it finds no reason
+/// to refuse, the refusals of the newest version that does are added as warnings.
+pub(crate) fn check_each(
+    request: &Request,
+    check: impl Fn(&Release) -> Vec<FieldError>,
+) -> Vec<FieldError> {
+    let refuses = |fault: &FieldError| fault.effect == Effect::Deny;
+    let release = Release::of(request);
+    let mut faults = check(&release);
+    let is_open = release.is_assumed() && !faults.iter().any(refuses);
+    let mut older = release.last_to_differ().filter(|_| is_open);
+    while let Some(version) = older {
+        let (release, before) = (Release::new(Some(version)), faults.len());
+        let refusals = check(&release).into_iter().filter(refuses);
+        faults.extend(refusals.map(|fault| fault.only_until(version)));
+        older = release.last_to_differ().filter(|_| faults.len() == before);
+    }
+    faults
+}
+
+impl FieldError {
+    /// Makes it a warning that this version, and perhaps older ones, would refuse the object.
+    pub(crate) fn only_until(self, version: KubeVersion) -> Self {
+        let hint = "name the cluster's version with --kube-version";
+        let prefix = format!("Kubernetes {version} would refuse this");
+        self.introduced_by(&prefix)
+            .hint(Some(hint.into()))
+            .effect(Effect::Warn)
     }
 }
 

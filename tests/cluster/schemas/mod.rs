@@ -26,6 +26,7 @@ fn check(
     }
     let files = ["--policies", "crds.json", "--old", "old.json", "new.json"];
     let mut command = cluster.holdfast(&["check", "--output", "json"]);
+    command.env("HOLDFAST_KUBE_VERSION", "1.34");
     let finished = run(command.args(flags).args(files), "");
     assert!(
         matches!(finished.code, Some(0 | 1)),

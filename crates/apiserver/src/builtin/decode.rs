@@ -6,84 +6,143 @@ use std::sync::LazyLock;
 
 use base64::Engine;
 use base64::engine::{GeneralPurpose, general_purpose};
-use holdfast_core::Quantity;
-use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::JSONSchemaProps;
-use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
+use holdfast_core::{KubeVersion, Quantity};
 use serde_json::{Map, Value};
 
 use super::shape::{Shape, Struct};
-use super::trace::shape_of;
-use crate::field_error::{FieldError, Reason};
+use crate::field_error::{Effect, FieldError, Reason};
 use crate::place::Place;
+use crate::release::Release;
 
-static METADATA: LazyLock<Shape> = LazyLock::new(shape_of::<ObjectMeta>);
-static SCHEMA: LazyLock<Shape> = LazyLock::new(shape_of::<JSONSchemaProps>);
+static METADATA: LazyLock<Shape> = LazyLock::new(|| Shape::named("meta/v1.ObjectMeta"));
+static SCHEMA: LazyLock<Shape> = LazyLock::new(|| Shape::named("apiextensions/v1.JSONSchemaProps"));
 
 const GO_BASE64: GeneralPurpose = GeneralPurpose::new(
     &base64::alphabet::STANDARD,
     general_purpose::PAD.with_decode_allow_trailing_bits(true),
 );
 
+pub struct Decoder<'a> {
+    pub release: &'a Release,
+    /// An unknown field is still reported.
+    pub keeps_unknown: bool,
+}
+
+pub fn metadata_shape() -> &'static Shape {
+    &METADATA
+}
+
 pub fn decode_metadata(metadata: &mut Value, place: &Place, faults: &mut Vec<FieldError>) {
-    decode(&METADATA, metadata, place, faults);
+    decode_as_newest(&METADATA, metadata, place, faults);
 }
 
 /// Decodes one version's `openAPIV3Schema`.
 pub fn decode_definition(schema: &mut Value, place: &Place, faults: &mut Vec<FieldError>) {
-    decode(&SCHEMA, schema, place, faults);
+    decode_as_newest(&SCHEMA, schema, place, faults);
 }
 
-pub fn decode(shape: &Shape, value: &mut Value, place: &Place, faults: &mut Vec<FieldError>) {
-    if value.is_null() {
-        *value = zero(shape);
+fn decode_as_newest(shape: &Shape, value: &mut Value, place: &Place, faults: &mut Vec<FieldError>) {
+    let release = &Release::new(Some(KubeVersion::NEWEST));
+    Decoder {
+        release,
+        keeps_unknown: false,
     }
-    match (shape, &mut *value) {
-        (Shape::Struct(layout), Value::Object(fields)) => {
-            decode_fields(layout, fields, place, faults)
-        }
-        (Shape::Map(shape), Value::Object(entries)) => {
-            for (key, entry) in entries {
-                decode(shape, entry, &place.key(key), faults);
-            }
-        }
-        (Shape::List(shape), Value::Array(items)) => {
-            for (index, item) in items.iter_mut().enumerate() {
-                decode(shape, item, &place.index(index), faults);
-            }
-        }
-        (Shape::Subschema, Value::Bool(_) | Value::Array(_)) => {}
-        (Shape::Subschema, _) => decode(&SCHEMA, value, place, faults),
-        _ => match canonical(shape, value) {
-            Ok(Some(rewritten)) => *value = rewritten,
-            Ok(None) => {}
-            Err(detail) => {
-                let wants_text =
-                    matches!(shape, Shape::Text) && (value.is_number() || value.is_boolean());
-                let hint = wants_text.then(|| "put it in quotes".into());
-                faults.push(FieldError::new(Reason::WrongType, place, detail).hint(hint));
-            }
-        },
-    }
+    .decode(shape, value, place, faults);
 }
 
-fn decode_fields(
-    layout: &Struct,
-    fields: &mut Map<String, Value>,
-    place: &Place,
-    faults: &mut Vec<FieldError>,
-) {
-    fields.retain(|name, value| {
-        let place = place.field(name);
-        let Some(field) = layout.field(name) else {
-            faults.push(FieldError::unknown_field(place.path(), layout.names()));
-            return false;
-        };
+impl Decoder<'_> {
+    pub fn decode(
+        &self,
+        shape: &Shape,
+        value: &mut Value,
+        place: &Place,
+        faults: &mut Vec<FieldError>,
+    ) {
         if value.is_null() {
-            return false;
+            *value = zero(shape);
         }
-        decode(&field.shape, value, &place, faults);
-        !(field.omits_zero && *value == zero(&field.shape))
-    });
+        match (shape, &mut *value) {
+            (Shape::Struct(layout), Value::Object(fields)) => {
+                self.fields(layout, fields, place, faults)
+            }
+            (Shape::Map(shape), Value::Object(entries)) => {
+                for (key, entry) in entries {
+                    self.decode(shape, entry, &place.key(key), faults);
+                }
+            }
+            (Shape::List(shape), Value::Array(items)) => {
+                for (index, item) in items.iter_mut().enumerate() {
+                    self.decode(shape, item, &place.index(index), faults);
+                }
+            }
+            (Shape::Subschema, Value::Bool(_) | Value::Array(_)) => {}
+            (Shape::Subschema, _) => self.decode(&SCHEMA, value, place, faults),
+            _ => match canonical(shape, value) {
+                Ok(Some(rewritten)) => *value = rewritten,
+                Ok(None) => {}
+                Err(detail) => {
+                    let wants_text =
+                        matches!(shape, Shape::Text) && (value.is_number() || value.is_boolean());
+                    let hint = wants_text.then(|| "put it in quotes".into());
+                    faults.push(FieldError::new(Reason::WrongType, place, detail).hint(hint));
+                }
+            },
+        }
+    }
+
+    fn fields(
+        &self,
+        layout: &Struct,
+        fields: &mut Map<String, Value>,
+        place: &Place,
+        faults: &mut Vec<FieldError>,
+    ) {
+        let version = self.release.version();
+        fields.retain(|name, value| {
+            let place = place.field(name);
+            let unknown = || FieldError::unknown_field(place.path(), layout.names());
+            let field = match layout.field(name) {
+                Some(field) if field.span.contains(version) => field,
+                Some(field) => {
+                    faults.push(unknown().hint(Some(field.span.hint(version))));
+                    return self.keeps_unknown;
+                }
+                None => {
+                    faults.push(self.perhaps_new(unknown()));
+                    return self.keeps_unknown;
+                }
+            };
+            if field.span.since > KubeVersion::OLDEST && self.release.is_assumed() {
+                faults.push(unknown().only_until(field.span.since.previous()));
+            }
+            if value.is_null() {
+                return false;
+            }
+            self.decode(&field.shape, value, &place, faults);
+            !(field.omits_zero && is_zero(&field.shape, value))
+        });
+    }
+
+    /// A later version may have the field, unless its name looks like a known one misspelled.
+    fn perhaps_new(&self, fault: FieldError) -> FieldError {
+        if !self.release.is_newer_than_known() || fault.has_hint() {
+            return fault;
+        }
+        let hint = format!(
+            "it may be new, as holdfast knows Kubernetes only up to {}",
+            KubeVersion::NEWEST
+        );
+        fault.hint(Some(hint)).effect(Effect::Warn)
+    }
+}
+
+fn is_zero(shape: &Shape, value: &Value) -> bool {
+    match (shape, value) {
+        (Shape::Text | Shape::Bytes, Value::String(text)) => text.is_empty(),
+        // Go writes these out whatever they hold.
+        (Shape::Quantity | Shape::Time, _) => false,
+        _ => *value == zero(shape),
+    }
 }
 
 /// What Go makes of a null in a list or map.
@@ -127,7 +186,11 @@ fn canonical(shape: &Shape, value: &Value) -> Result<Option<Value>, String> {
         (Shape::Int32 | Shape::Int64 | Shape::IntOrText, Value::Number(_)) => {
             Err(format!("must be {}", expected(shape)))
         }
-        _ => Err(format!("must be {}, not {}", expected(shape), found(value))),
+        _ => Err(format!(
+            "must be {}, not {}",
+            expected(shape),
+            type_in_words(value)
+        )),
     }
 }
 
@@ -152,7 +215,7 @@ fn expected(shape: &Shape) -> &'static str {
     }
 }
 
-fn found(value: &Value) -> &'static str {
+pub fn type_in_words(value: &Value) -> &'static str {
     match value {
         Value::Null => "null",
         Value::Bool(_) => "a boolean",

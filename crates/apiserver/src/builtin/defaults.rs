@@ -1,4 +1,4 @@
-//! The server's defaults: the fixed ones from `encoding.yaml`, and those that depend on other fields.
+//! The server's defaults: the fixed ones from the tables, and those that depend on other fields.
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
@@ -29,7 +29,7 @@ fn walk(shape: &Shape, value: &mut Value) {
 }
 
 fn walk_struct(layout: &Struct, value: &mut Value) {
-    for (name, default) in layout.defaults {
+    for (name, default) in &layout.defaults {
         if value.get(name).is_none() {
             value.set(name, default.clone());
         }

@@ -1,136 +1,99 @@
-//! The kinds that kube-apiserver 1.34 serves by default and that a manifest can create.
+//! The kinds that kube-apiserver serves without a CRD, and the versions that serve each.
 
-use std::sync::OnceLock;
+use std::sync::{LazyLock, OnceLock};
 
 use holdfast_cel::go::names;
-use holdfast_core::{Gvk, Request};
-use k8s_openapi::Resource;
-use k8s_openapi::api::{
-    admissionregistration::v1 as admission, apps::v1 as apps, autoscaling, batch::v1 as batch,
-    certificates, coordination, core::v1 as core, discovery, events,
-    flowcontrol::v1 as flowcontrol, networking::v1 as networking, node, policy, rbac::v1 as rbac,
-    resource::v1 as resource, scheduling, storage::v1 as storage,
-};
-use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions;
-use k8s_openapi::kube_aggregator::pkg::apis::apiregistration;
-use serde::de::DeserializeOwned;
+use holdfast_core::{Gvk, KubeVersion};
 
 use super::shape::Shape;
-use super::trace;
+use super::table::{Span, Words};
 use crate::KindInfo;
-use crate::field_error::FieldError;
 use crate::metadata::NameRule;
+
+/// Sorted by name.
+static KINDS: LazyLock<Vec<Kind>> = LazyLock::new(|| {
+    let rows = include_str!("../../tables/kinds.txt").lines();
+    rows.filter(|row| !row.starts_with('#'))
+        .map(Kind::read)
+        .collect()
+});
 
 pub struct Kind {
     pub name: &'static str,
     pub namespaced: bool,
-    group: &'static str,
-    version: &'static str,
-    resource: &'static str,
-    trace: fn() -> Shape,
+    pub group: &'static str,
+    pub version: &'static str,
+    pub(super) span: Span,
+    pub(super) deprecated_since: Option<KubeVersion>,
+    pub(super) nature: Nature,
     shape: OnceLock<Shape>,
 }
 
-trait Scope {
-    const NAMESPACED: bool;
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Nature {
+    /// Served by default, with this type.
+    Stored(&'static str),
+    /// An alpha or beta version, which a flag must switch on.
+    Optional,
+    /// A question to the server.
+    Review,
 }
 
-impl Scope for k8s_openapi::NamespaceResourceScope {
-    const NAMESPACED: bool = true;
-}
-
-impl Scope for k8s_openapi::ClusterResourceScope {
-    const NAMESPACED: bool = false;
-}
-
-const fn kind<T: Resource<Scope: Scope> + DeserializeOwned>() -> Kind {
-    Kind {
-        name: T::KIND,
-        namespaced: T::Scope::NAMESPACED,
-        group: T::GROUP,
-        version: T::VERSION,
-        resource: T::URL_PATH_SEGMENT,
-        trace: trace::shape_of::<T>,
-        shape: OnceLock::new(),
-    }
-}
-
-static KINDS: [Kind; 59] = [
-    kind::<admission::MutatingWebhookConfiguration>(),
-    kind::<admission::ValidatingAdmissionPolicy>(),
-    kind::<admission::ValidatingAdmissionPolicyBinding>(),
-    kind::<admission::ValidatingWebhookConfiguration>(),
-    kind::<apiextensions::v1::CustomResourceDefinition>(),
-    kind::<apiregistration::v1::APIService>(),
-    kind::<apps::ControllerRevision>(),
-    kind::<apps::DaemonSet>(),
-    kind::<apps::Deployment>(),
-    kind::<apps::ReplicaSet>(),
-    kind::<apps::StatefulSet>(),
-    kind::<autoscaling::v2::HorizontalPodAutoscaler>(),
-    kind::<autoscaling::v1::HorizontalPodAutoscaler>(),
-    kind::<batch::CronJob>(),
-    kind::<batch::Job>(),
-    kind::<certificates::v1::CertificateSigningRequest>(),
-    kind::<coordination::v1::Lease>(),
-    kind::<core::Binding>(),
-    kind::<core::ConfigMap>(),
-    kind::<core::Endpoints>(),
-    kind::<core::Event>(),
-    kind::<core::LimitRange>(),
-    kind::<core::Namespace>(),
-    kind::<core::Node>(),
-    kind::<core::PersistentVolume>(),
-    kind::<core::PersistentVolumeClaim>(),
-    kind::<core::Pod>(),
-    kind::<core::PodTemplate>(),
-    kind::<core::ReplicationController>(),
-    kind::<core::ResourceQuota>(),
-    kind::<core::Secret>(),
-    kind::<core::Service>(),
-    kind::<core::ServiceAccount>(),
-    kind::<discovery::v1::EndpointSlice>(),
-    kind::<events::v1::Event>(),
-    kind::<flowcontrol::FlowSchema>(),
-    kind::<flowcontrol::PriorityLevelConfiguration>(),
-    kind::<networking::IPAddress>(),
-    kind::<networking::Ingress>(),
-    kind::<networking::IngressClass>(),
-    kind::<networking::NetworkPolicy>(),
-    kind::<networking::ServiceCIDR>(),
-    kind::<node::v1::RuntimeClass>(),
-    kind::<policy::v1::PodDisruptionBudget>(),
-    kind::<rbac::ClusterRole>(),
-    kind::<rbac::ClusterRoleBinding>(),
-    kind::<rbac::Role>(),
-    kind::<rbac::RoleBinding>(),
-    kind::<resource::DeviceClass>(),
-    kind::<resource::ResourceClaim>(),
-    kind::<resource::ResourceClaimTemplate>(),
-    kind::<resource::ResourceSlice>(),
-    kind::<scheduling::v1::PriorityClass>(),
-    kind::<storage::CSIDriver>(),
-    kind::<storage::CSINode>(),
-    kind::<storage::CSIStorageCapacity>(),
-    kind::<storage::StorageClass>(),
-    kind::<storage::VolumeAttachment>(),
-    kind::<storage::VolumeAttributesClass>(),
-];
-
+/// Those that the newest version stores by default.
 pub fn built_in_kinds() -> impl Iterator<Item = (Gvk, KindInfo)> {
-    KINDS.iter().map(|kind| (kind.gvk(), kind.describe()))
+    let kinds = KINDS
+        .iter()
+        .filter(|kind| kind.is_stored() && kind.span.contains(KubeVersion::NEWEST));
+    kinds.map(|kind| (kind.gvk(), kind.describe()))
 }
 
 impl Kind {
+    fn read(row: &'static str) -> Self {
+        let mut columns = row.splitn(5, ' ');
+        let mut column = || columns.next().unwrap_or_default();
+        let (name, api_version, scope) = (column(), column(), column());
+        let (group, version) = api_version.split_once('/').unwrap_or(("", api_version));
+        let nature = match column() {
+            "optional" => Nature::Optional,
+            "review" => Nature::Review,
+            type_name => Nature::Stored(type_name),
+        };
+        let words = Words(column());
+        Self {
+            name,
+            namespaced: scope == "namespaced",
+            group,
+            version,
+            span: words.span(),
+            deprecated_since: words.version("deprecated"),
+            nature,
+            shape: OnceLock::new(),
+        }
+    }
+
+    pub(super) fn all() -> &'static [Self] {
+        &KINDS
+    }
+
+    /// In any group and version.
+    pub(super) fn named(
+        name: &str,
+    ) -> impl DoubleEndedIterator<Item = &'static Self> + Clone + use<> {
+        let [start, end] = [false, true]
+            .map(|past| KINDS.partition_point(|it| it.name < name || past && it.name == name));
+        KINDS[start..end].iter()
+    }
+
+    /// A kind that some known version stores by default.
     pub fn find(gvk: &Gvk) -> Option<&'static Self> {
-        (KINDS.iter()).find(|kind| kind.is(gvk) && kind.version == gvk.version)
+        Self::named(&gvk.kind).find(|kind| kind.is(gvk) && kind.is_stored())
     }
 
     pub fn of_any_version(gvk: &Gvk) -> Option<&'static Self> {
-        KINDS.iter().find(|kind| kind.is(gvk))
+        Self::named(&gvk.kind).rfind(|kind| kind.group == gvk.group && kind.is_stored())
     }
 
-    fn gvk(&self) -> Gvk {
+    pub(super) fn gvk(&self) -> Gvk {
         Gvk {
             group: self.group.into(),
             version: self.version.into(),
@@ -138,20 +101,27 @@ impl Kind {
         }
     }
 
-    fn is(&self, gvk: &Gvk) -> bool {
-        self.name == gvk.kind && self.group == gvk.group
+    pub(super) fn is(&self, gvk: &Gvk) -> bool {
+        self.name == gvk.kind && self.group == gvk.group && self.version == gvk.version
+    }
+
+    pub(super) fn is_stored(&self) -> bool {
+        matches!(self.nature, Nature::Stored(_))
     }
 
     pub fn describe(&self) -> KindInfo {
         KindInfo {
-            resource: self.resource.into(),
+            resource: self.gvk().conventional_resource(),
             namespaced: self.namespaced,
             has_status: self.has_status(),
         }
     }
 
-    pub(super) fn shape(&self) -> &Shape {
-        self.shape.get_or_init(self.trace)
+    pub fn shape(&self) -> &Shape {
+        self.shape.get_or_init(|| match self.nature {
+            Nature::Stored(type_name) => Shape::named(type_name),
+            Nature::Optional | Nature::Review => Shape::Any,
+        })
     }
 
     pub(super) fn has_status(&self) -> bool {
@@ -209,36 +179,16 @@ fn subdomain_within(name: &str, limit: usize) -> Vec<String> {
     faults
 }
 
-/// The fault of a kind that neither a CRD nor a flag could make 1.34 serve, such as a removed beta.
-pub fn unserved(request: &Request) -> Option<FieldError> {
-    let gvk = &request.kind;
-    let served = Kind::of_any_version(gvk);
-    let can_be_switched_on = gvk.group == "resource.k8s.io"
-        || matches!(
-            &*gvk.kind,
-            "IPAddress" | "ServiceCIDR" | "VolumeAttributesClass"
-        );
-    let is_reserved = matches!(
-        &*gvk.group,
-        "" | "apps" | "autoscaling" | "batch" | "extensions" | "policy"
-    );
-    if request.object.is_none() || can_be_switched_on || served.is_none() && !is_reserved {
-        return None;
-    }
-    let successor = served.or_else(|| KINDS.iter().find(|kind| kind.name == gvk.kind));
-    let hint = successor.map(|kind| format!("use {}", kind.gvk().api_version()));
-    Some(FieldError::no_such_kind(gvk).hint(hint))
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
 
     #[test]
-    fn every_kind_can_be_traced() {
-        for kind in &KINDS {
+    fn every_stored_kind_has_a_type() {
+        for kind in KINDS.iter().filter(|kind| kind.is_stored()) {
             let metadata = kind.shape().field("metadata").expect(kind.name);
             assert!(metadata.shape.field("labels").is_some(), "{}", kind.name);
+            assert!(Kind::find(&kind.gvk()).is_some(), "{}", kind.name);
         }
     }
 }

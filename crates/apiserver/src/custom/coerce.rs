@@ -12,13 +12,28 @@ use crate::place::Place;
 /// Knows no field, so everything under it is pruned.
 static UNDESCRIBED: LazyLock<Node> = LazyLock::new(Node::default);
 
-/// Drops and reports unknown fields. Drops nulls that are neither allowed nor about to be defaulted.
-pub fn prune(node: &Node, value: &mut Value, place: &Place, faults: &mut Vec<FieldError>) {
-    prune_value(node, false, value, place, faults);
+/// What becomes of nulls that are neither allowed nor about to be defaulted.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Nulls {
+    Go,
+    /// Under server-side apply, so that validation refuses them.
+    Stay,
+}
+
+/// Drops and reports unknown fields.
+pub fn prune(
+    node: &Node,
+    nulls: Nulls,
+    value: &mut Value,
+    place: &Place,
+    faults: &mut Vec<FieldError>,
+) {
+    prune_value(node, nulls, false, value, place, faults);
 }
 
 fn prune_value(
     node: &Node,
+    nulls: Nulls,
     preserved: bool,
     value: &mut Value,
     place: &Place,
@@ -26,12 +41,12 @@ fn prune_value(
 ) {
     let preserved = preserved || node.preserves_unknown;
     match value {
-        Value::Object(members) => prune_members(node, preserved, members, place, faults),
+        Value::Object(members) => prune_members(node, nulls, preserved, members, place, faults),
         Value::Array(items) => {
             // A list that preserves unknown fields does so for its items.
             let node = node.items.as_deref().unwrap_or(&UNDESCRIBED);
             for (index, item) in items.iter_mut().enumerate() {
-                prune_value(node, preserved, item, &place.index(index), faults);
+                prune_value(node, nulls, preserved, item, &place.index(index), faults);
             }
         }
         _ => {}
@@ -40,6 +55,7 @@ fn prune_value(
 
 fn prune_members(
     node: &Node,
+    nulls: Nulls,
     preserved: bool,
     members: &mut Map<String, Value>,
     place: &Place,
@@ -48,7 +64,10 @@ fn prune_members(
     members.retain(|name, value| {
         let place = place.field(name);
         let member = node.member(name);
-        if value.is_null() && member.is_some_and(|node| !node.nullable && node.default.is_none()) {
+        if value.is_null()
+            && nulls == Nulls::Go
+            && member.is_some_and(|node| !node.nullable && node.default.is_none())
+        {
             return false;
         }
         match (name.as_str(), member) {
@@ -62,9 +81,9 @@ fn prune_members(
                     ));
                 }
             }
-            (_, Some(member)) => prune_value(member, false, value, &place, faults),
+            (_, Some(member)) => prune_value(member, nulls, false, value, &place, faults),
             _ if matches!(node.additional, Additional::Allowed(_)) => {
-                prune_value(&UNDESCRIBED, false, value, &place, faults);
+                prune_value(&UNDESCRIBED, nulls, false, value, &place, faults);
             }
             _ if preserved => {}
             _ => {

@@ -165,7 +165,20 @@ fn validate_rules(
 fn validate_default(node: &Node, place: &Place, faults: &mut Vec<FieldError>) {
     if let Some(default) = &node.default {
         let place = place.field("default");
-        coerce::prune(node, &mut default.clone(), &place, faults);
-        values::validate(node, default, None, &place, faults);
+        coerce::prune(
+            node,
+            coerce::Nulls::Go,
+            &mut default.clone(),
+            &place,
+            faults,
+        );
+        values::validate(
+            node,
+            default,
+            None,
+            &place,
+            &crate::Release::new(None),
+            faults,
+        );
     }
 }

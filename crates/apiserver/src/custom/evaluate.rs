@@ -4,7 +4,7 @@ use std::cell::LazyCell;
 use std::ops::ControlFlow;
 
 use holdfast_cel::{self as cel, Budget, ErrorKind, EvalError};
-use holdfast_core::FieldPath;
+use holdfast_core::{FieldPath, KubeVersion};
 use serde_json::Value;
 
 use super::correlate::{EarlierItems, unchanged};
@@ -13,12 +13,19 @@ use super::rules::{Compiled, Rule};
 use crate::edit::Read;
 use crate::field_error::{Effect, FieldError, Reason};
 use crate::place::Place;
+use crate::release::Release;
 
 const LONGEST_MESSAGE: usize = 5 * 1024;
 const NOT_CHECKED: &str = "some validation rules were not checked because the object was invalid; correct the existing errors to complete validation";
 
 /// `faults` holds what the schema found, some of which keeps the rules from running.
-pub fn validate(root: &Node, object: &Value, old: Option<&Value>, faults: &mut Vec<FieldError>) {
+pub fn validate(
+    root: &Node,
+    object: &Value,
+    old: Option<&Value>,
+    release: &Release,
+    faults: &mut Vec<FieldError>,
+) {
     if !root.has_rules {
         return;
     }
@@ -31,6 +38,7 @@ pub fn validate(root: &Node, object: &Value, old: Option<&Value>, faults: &mut V
     }
     let mut run = Run {
         budget: Budget::default(),
+        quotes_values: release.version() >= KubeVersion::V1_35,
         faults,
     };
     // A break has left its fault.
@@ -39,6 +47,8 @@ pub fn validate(root: &Node, object: &Value, old: Option<&Value>, faults: &mut V
 
 struct Run<'a> {
     budget: Budget,
+    /// Older servers give the value's type in its place.
+    quotes_values: bool,
     faults: &'a mut Vec<FieldError>,
 }
 
@@ -155,7 +165,11 @@ impl Run<'_> {
         let path = FieldPath([site.place.path().0, rule.field_path.clone()].concat());
         let mut fault = FieldError::new(rule.reason, path, message).discreetly(site.place, plain);
         if matches!(rule.reason, Reason::Invalid | Reason::Duplicate) {
-            fault = fault.of(&site.node.type_name.as_str().into());
+            fault = match site.value {
+                _ if !self.quotes_values => fault.of(&site.node.type_name.as_str().into()),
+                Value::Object(_) | Value::Array(_) => fault,
+                scalar => fault.of(scalar),
+            };
         }
         self.faults.push(fault.effect(if ratcheted {
             Effect::Warn

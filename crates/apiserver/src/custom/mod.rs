@@ -14,6 +14,7 @@ mod scalars;
 mod scale;
 #[cfg(test)]
 mod tests;
+mod unknown;
 mod values;
 mod version;
 
@@ -22,12 +23,17 @@ use std::sync::OnceLock;
 use serde_json::Value;
 
 pub use definition::validate_definition;
+pub use node::{Additional, ListType, Node};
 pub use rules::rule_type;
+pub use unknown::validate_without_definition;
 
+use super::apply::{self, Layout, Record};
 use super::edit::{Edit, Read};
 use super::field_error::{Effect, FieldError, Reason};
-use super::{KindInfo, lifecycle};
-use holdfast_core::{FieldPath, Gvk, Object, Problem, Request};
+use super::release::Release;
+use super::{KindInfo, Prepared, lifecycle};
+use coerce::Nulls;
+use holdfast_core::{ApplyMode, FieldPath, Gvk, Object, Problem, Request};
 use holdfast_yaml::Document;
 use version::Version;
 
@@ -88,6 +94,22 @@ impl Crd {
             .collect()
     }
 
+    pub fn served_kinds(&self) -> impl Iterator<Item = Gvk> {
+        let served = self
+            .entries()
+            .iter()
+            .filter(|entry| entry["served"] == true);
+        served.map(|entry| Gvk {
+            group: self.group.clone(),
+            version: entry["name"].text().into(),
+            kind: self.kind.clone(),
+        })
+    }
+
+    pub fn layout(&self, version: &str) -> Option<Layout<'_>> {
+        self.version(version).map(Version::layout)
+    }
+
     pub fn converts_by_webhook(&self) -> bool {
         self.spec()["conversion"]["strategy"] == "Webhook"
     }
@@ -113,34 +135,51 @@ impl Crd {
         self.compile(version)?.as_ref().ok()
     }
 
-    pub fn prepare(&self, request: &mut Request) -> Vec<FieldError> {
+    pub fn prepare(&self, request: &mut Request) -> Prepared {
+        let refused = |fault| Prepared {
+            faults: vec![fault],
+            ..Prepared::default()
+        };
+        let record = Record::of(request);
         let entry = self.entry(&request.kind.version);
         let version = match self.compile(&request.kind.version) {
             Some(Ok(version)) if entry["served"] == true => version,
-            _ if request.object.is_none() => return Vec::new(),
+            _ if request.object.is_none() => return Prepared::default(),
             Some(Err(problem)) => {
-                return vec![unjudged(format!("the CRD is not valid: {problem}"))];
+                return refused(unjudged(format!("the CRD is not valid: {problem}")));
             }
-            _ => return vec![self.unserved(&request.kind)],
+            _ => return refused(self.unserved(&request.kind)),
         };
         let mut faults =
             Vec::from_iter(lifecycle::missing_subresource(request, version.has_status));
         faults.extend(self.deprecation(entry, &request.kind));
         let namespace = if self.is_namespaced() {
-            &*request.namespace
+            &request.namespace.clone()
         } else {
             ""
         };
+        // Validation would only say a wrong type again.
+        let (mistyped, of_apply): (Vec<_>, _) = (apply::refusals(version.layout(), request)
+            .into_iter())
+        .partition(|fault| fault.reason == Reason::WrongType);
+        faults.extend(mistyped);
         if let Some(old) = &mut request.old_object {
             faults.extend(self.convert(old, &request.kind));
             lifecycle::place_in(old, namespace);
             lifecycle::stamp(old, true);
         }
+        if let Some(record) = record {
+            record.merge(version.layout(), request);
+        }
         if let Some(object) = &mut request.object {
-            version.decode(object, &mut faults);
+            let nulls = match request.apply {
+                ApplyMode::Server => Nulls::Stay,
+                _ => Nulls::Go,
+            };
+            version.decode(object, nulls, &mut faults);
             lifecycle::place_in(object, namespace);
         }
-        faults
+        Prepared { faults, of_apply }
     }
 
     fn unserved(&self, kind: &Gvk) -> FieldError {
@@ -203,7 +242,7 @@ impl Crd {
         for name in [Some(&*written), storage].into_iter().flatten() {
             let mut faults = Vec::new();
             if let Some(version) = self.version(name) {
-                version.decode(old, &mut faults);
+                version.decode(old, Nulls::Go, &mut faults);
             }
             if let Some(fault) = faults.pop_if(|fault| fault.effect == Effect::Unjudged) {
                 return Some(fault);
@@ -211,7 +250,8 @@ impl Crd {
         }
         if written != wanted.version || storage.is_some() {
             old.set("apiVersion", wanted.api_version());
-            self.version(&wanted.version)?.prune(old, &mut Vec::new());
+            self.version(&wanted.version)?
+                .prune(old, Nulls::Go, &mut Vec::new());
         }
         None
     }
@@ -223,9 +263,9 @@ impl Crd {
         }
     }
 
-    pub fn validate(&self, request: &Request) -> Vec<FieldError> {
+    pub fn validate(&self, request: &Request, release: &Release) -> Vec<FieldError> {
         let version = self.version(&request.kind.version);
-        version.map_or_else(Vec::new, |version| version.validate(request))
+        version.map_or_else(Vec::new, |version| version.validate(request, release))
     }
 }
 

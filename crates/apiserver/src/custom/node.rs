@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
 use holdfast_cel::go;
+use holdfast_core::KubeVersion;
 use serde_json::Value;
 
 use super::formats;
@@ -21,7 +22,10 @@ pub struct Node {
     pub default_bytes: usize,
     pub allowed: Vec<Value>,
 
+    /// Of a string.
     pub format: Option<Format>,
+    /// `int32`, `int64` or `float`, if it suits the type. Otherwise empty.
+    pub number_format: &'static str,
     pub pattern: Option<Pattern>,
     pub length: Bounds,
 
@@ -38,6 +42,7 @@ pub struct Node {
     pub property_count: Bounds,
     pub required: Vec<String>,
     pub preserves_unknown: bool,
+    pub is_atomic_map: bool,
     /// Has an `apiVersion`, a `kind` and `metadata`, whatever `properties` says.
     pub is_resource: bool,
 
@@ -54,6 +59,8 @@ pub struct Node {
 pub struct Format {
     pub name: String,
     pub accepts: fn(&str) -> bool,
+    /// Older servers ignore it.
+    pub since: KubeVersion,
 }
 
 pub struct Pattern {
@@ -137,7 +144,14 @@ impl Node {
                 .map(|accepts| Format {
                     name: format.into(),
                     accepts,
+                    since: formats::since(format),
                 }),
+            number_format: match (type_name, format) {
+                ("integer", "int32") => "int32",
+                ("integer", "int64") => "int64",
+                ("number", "float") => "float",
+                _ => "",
+            },
             pattern: schema["pattern"].as_str().map(|source| Pattern {
                 source: source.into(),
                 compiled: OnceLock::new(),
@@ -164,6 +178,7 @@ impl Node {
             property_count: bounds("minProperties", "maxProperties"),
             required: texts("required"),
             preserves_unknown: schema["x-kubernetes-preserve-unknown-fields"] == true,
+            is_atomic_map: schema["x-kubernetes-map-type"] == "atomic",
             is_resource: is_root || schema["x-kubernetes-embedded-resource"] == true,
             all_of: list("allOf"),
             any_of: list("anyOf"),

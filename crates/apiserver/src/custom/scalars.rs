@@ -1,6 +1,7 @@
 //! OpenAPI's checks of one value, with the server's own arithmetic and conversions.
 
 use holdfast_cel::go;
+use holdfast_core::KubeVersion;
 use serde_json::Value;
 
 use super::node::{Limit, Node};
@@ -130,11 +131,41 @@ pub fn format_fault(node: &Node, text: &str, subject: &Subject) -> Option<FieldE
     let format = node
         .format
         .as_ref()
-        .filter(|format| !(format.accepts)(text))?;
+        .filter(|format| !(format.accepts)(text) && subject.release.version() >= format.since)?;
     let complaint = subject.says(format_args!("must be of type {}", format.name));
     let detail = format!("{complaint}: {}", show(subject.value));
     let fault = FieldError::new(Reason::WrongType, subject.place, detail);
     Some(fault.of(subject.value).discreetly(subject.place, complaint))
+}
+
+/// From 1.36 on a number must fit its format. So must the schema's own bounds, or no value passes.
+pub fn range_faults(node: &Node, subject: &Subject) -> Vec<FieldError> {
+    let fits = |number: f64| match (node.type_name.as_str(), node.number_format) {
+        (_, "int32") => f64::from(number as i32) == number,
+        ("integer", _) => number.fract() == 0.0 && number.abs() < i64::MAX as f64,
+        (_, "float") => (number as f32).is_finite(),
+        _ => true,
+    };
+    let is_exact = subject.value.is_i64() && node.number_format != "int32";
+    let numbers = [
+        ("Checked", subject.value.as_f64().filter(|_| !is_exact)),
+        ("MultipleOf", node.multiple_of),
+        ("Maximum boundary", node.maximum.as_ref().map(|it| it.value)),
+        ("Minimum boundary", node.minimum.as_ref().map(|it| it.value)),
+    ];
+    let misfits = numbers.into_iter().filter(|(_, number)| {
+        number.is_some_and(|it| !fits(it)) && subject.release.version() >= KubeVersion::V1_36
+    });
+    let fault = |(what, _)| {
+        let format = match node.number_format {
+            "" => "(default format)".into(),
+            format => format!("with format {format}"),
+        };
+        let (type_name, path) = (&node.type_name, subject.name());
+        let detail = format!("{what} value must be of type {type_name} {format} in {path}");
+        FieldError::invalid(subject.place, &"".into(), detail)
+    };
+    misfits.map(fault).collect()
 }
 
 /// Against an integer the server cuts the fraction off the schema's numbers.

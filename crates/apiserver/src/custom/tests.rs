@@ -57,7 +57,7 @@ fn an_unchanged_fault_is_forgiven_and_a_rules_becomes_a_warning() {
         )
         .1
     };
-    let rule = r#"spec.size: Invalid value: "integer": failed rule: self < 5"#;
+    let rule = r#"spec.size: Invalid value: 9: failed rule: self < 5"#;
 
     let kept = update(json!({"size": 9, "other": 1}));
     assert_eq!(
@@ -227,7 +227,7 @@ fn an_earlier_version_is_converted_unless_a_webhook_must() {
     };
     assert_eq!(
         lines(&update(load(definition.clone())).violations),
-        [r#"spec: Invalid value: "string": frozen"#]
+        [r#"spec: Invalid value: "b": frozen"#]
     );
     definition["spec"]["conversion"] = json!({"strategy": "Webhook"});
     assert!(

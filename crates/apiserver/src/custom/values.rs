@@ -10,6 +10,7 @@ use super::node::{Additional, Bounds, Node};
 use super::scalars;
 use crate::field_error::{FieldError, Reason};
 use crate::place::Place;
+use crate::release::Release;
 
 /// Messages are worded from `place`, as the server words those of a write to `/status`.
 pub fn validate(
@@ -17,6 +18,7 @@ pub fn validate(
     value: &Value,
     old: Option<&Value>,
     place: &Place,
+    release: &Release,
     faults: &mut Vec<FieldError>,
 ) {
     let unsaid = place.path().0.len();
@@ -27,6 +29,7 @@ pub fn validate(
             old,
             place,
             unsaid,
+            release,
         },
         faults,
     );
@@ -37,6 +40,7 @@ pub struct Subject<'a> {
     pub value: &'a Value,
     old: Option<&'a Value>,
     pub place: &'a Place<'a>,
+    pub release: &'a Release,
     /// How many leading steps a message leaves out.
     unsaid: usize,
 }
@@ -96,6 +100,7 @@ fn check_afresh(node: &Node, subject: &Subject, faults: &mut Vec<FieldError>) ->
             progress += 1 + Progress::from(node.format.is_some());
         }
         Value::Number(_) => {
+            faults.extend(scalars::range_faults(node, subject));
             faults.extend(scalars::number_faults(node, subject));
             progress += 2;
         }

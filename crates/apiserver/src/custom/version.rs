@@ -5,10 +5,13 @@ use holdfast_core::{FieldPath, Problem, Request};
 use holdfast_yaml::Document;
 use serde_json::Value;
 
+use super::coerce::Nulls;
 use super::node::Node;
 use super::{coerce, embedded, evaluate, lists, scale, unjudged, values};
+use crate::apply::Layout;
 use crate::field_error::{Effect, FieldError, Reason};
 use crate::place::Place;
+use crate::release::Release;
 use crate::{builtin, lifecycle, metadata};
 
 pub struct Version {
@@ -42,12 +45,16 @@ impl Version {
         })
     }
 
-    pub fn prune(&self, object: &mut Value, faults: &mut Vec<FieldError>) {
-        coerce::prune(&self.root, object, &Place::Root, faults);
+    pub fn layout(&self) -> Layout<'_> {
+        Layout::Custom(&self.root)
     }
 
-    pub fn decode(&self, object: &mut Value, faults: &mut Vec<FieldError>) {
-        self.prune(object, faults);
+    pub fn prune(&self, object: &mut Value, nulls: Nulls, faults: &mut Vec<FieldError>) {
+        coerce::prune(&self.root, nulls, object, &Place::Root, faults);
+    }
+
+    pub fn decode(&self, object: &mut Value, nulls: Nulls, faults: &mut Vec<FieldError>) {
+        self.prune(object, nulls, faults);
         if coerce::default(&self.root, object).is_none() {
             let limit = coerce::DEFAULT_BYTES >> 20;
             faults.push(unjudged(format!(
@@ -75,7 +82,7 @@ impl Version {
         }
     }
 
-    pub fn validate(&self, request: &Request) -> Vec<FieldError> {
+    pub fn validate(&self, request: &Request, release: &Release) -> Vec<FieldError> {
         let (Some(object), old) = (&request.object, request.old_object.as_ref()) else {
             return Vec::new();
         };
@@ -86,10 +93,17 @@ impl Version {
                 self.root.properties.get("status").zip(object.get("status"))
             {
                 let old = old.and_then(|old| old.get("status"));
-                values::validate(node, status, old, &Place::Root.field("status"), &mut faults);
+                values::validate(
+                    node,
+                    status,
+                    old,
+                    &Place::Root.field("status"),
+                    release,
+                    &mut faults,
+                );
             }
         } else {
-            values::validate(&self.root, object, old, &Place::Root, &mut faults);
+            values::validate(&self.root, object, old, &Place::Root, release, &mut faults);
             scale::validate_spec(&self.scale, object, &mut faults);
             embedded::validate(&self.root, object, &mut faults);
         }
@@ -101,7 +115,7 @@ impl Version {
         {
             faults.extend(duplicates);
         }
-        evaluate::validate(&self.root, object, old, &mut faults);
+        evaluate::validate(&self.root, object, old, release, &mut faults);
         faults
     }
 }

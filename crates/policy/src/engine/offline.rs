@@ -41,9 +41,8 @@ fn run_chain(set: &PolicySet, facts: &Facts, mut request: Request) -> Decision {
     let (schemas, given) = (set.schemas(), request.object.clone());
     let (judge, mut decision) = (Judge { set, facts }, Decision::default());
     doors::align_versions(&mut request);
-    schemas.prepare(&mut request, &mut decision);
     // An object that doesn't decode would draw findings that mending it makes untrue.
-    if !decision.allowed() {
+    if !schemas.prepare(&mut request, &mut decision) {
         return decision;
     }
     mutate(set, facts, &mut request, &mut decision);

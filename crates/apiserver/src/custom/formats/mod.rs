@@ -2,7 +2,8 @@
 
 mod network;
 
-use holdfast_cel::go::strfmt;
+use holdfast_cel::go::{names, strfmt};
+use holdfast_core::KubeVersion;
 
 /// Whether the text matches a constant pattern, which is compiled on first use.
 macro_rules! fits {
@@ -32,6 +33,8 @@ pub fn named(format: &str) -> Option<fn(&str) -> bool> {
         "isbn" => |text| is_isbn10(text) || is_isbn13(text),
         "isbn10" => is_isbn10,
         "isbn13" => is_isbn13,
+        "k8slongname" => |text| names::dns1123_subdomain(text).is_empty(),
+        "k8sshortname" => |text| names::dns1123_label(text).is_empty(),
         "mac" => network::is_mac,
         "password" => |_| true,
         "rgbcolor" => is_rgb_color,
@@ -43,6 +46,13 @@ pub fn named(format: &str) -> Option<fn(&str) -> bool> {
         "uuid5" => |text| matches!(uuid_marks(text), Some((5, 8..=11))),
         _ => return None,
     })
+}
+
+pub fn since(format: &str) -> KubeVersion {
+    match format.starts_with("k8s") {
+        true => KubeVersion::V1_35,
+        false => KubeVersion::OLDEST,
+    }
 }
 
 fn is_hex(text: &str, lengths: &[usize]) -> bool {
