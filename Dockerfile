@@ -3,7 +3,7 @@ WORKDIR /src
 COPY . .
 # Naming the target keeps static linking away from procedural macros, which cannot have it.
 RUN target=$(rustc --print host-tuple) \
-    && RUSTFLAGS='-C target-feature=+crt-static' cargo build --profile dist --locked --target "$target" \
+    && RUSTFLAGS='-C target-feature=+crt-static' cargo build --profile dist --locked --target "$target" --package holdfast \
     && cp "target/$target/dist/holdfast" /holdfast
 
 FROM scratch

@@ -2,7 +2,7 @@
 with = tools=$$(scripts/tools $(1)) && export PATH="$$tools:$$PATH" &&
 release = $(or $(CARGO_TARGET_DIR),target)/release
 
-.PHONY: demo playground test lint bench fuzz
+.PHONY: demo playground test lint generate dist bench fuzz
 
 # A real API server, kubectl refused by holdfast, and the same refusals offline.
 demo:
@@ -13,7 +13,7 @@ playground:
 	scripts/demo --stay
 
 test: lint
-	$(call with,kube-apiserver etcd kubectl helm kustomize promtool) cargo test --locked
+	$(call with,kube-apiserver etcd kubectl helm kustomize flux promtool) cargo test --locked
 
 lint:
 	cargo fmt --check
@@ -22,7 +22,16 @@ lint:
 	$(call with,shellcheck) shellcheck scripts/* .ci/run
 	$(call with,ruff) ruff check bench && ruff format --check bench
 	$(call with,mypy) mypy --strict bench
+	$(call with,actionlint shellcheck) actionlint
 	$(call with,cargo-deny) cargo-deny check licenses bans
+
+# Every generated file. The tests check that they are current.
+generate:
+	cargo xtask generate
+
+# What a release publishes for this platform, in target/publish.
+dist:
+	scripts/dist
 
 # Also needs h2load, GNU time and openssl.
 bench:

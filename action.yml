@@ -1,17 +1,20 @@
 name: holdfast check
-description: Fails a pull request that changes an immutable Kubernetes field, on the offending line
+description: Tells whether the cluster will take a pull request, and what the merge will destroy
 branding: {icon: anchor, color: blue}
 
 inputs:
   paths:
-    description: Files and folders of manifests, one a line
+    description: Files and folders to check, one a line
     default: .
   base:
-    description: The Git ref that earlier versions come from. Empty judges every object as new
-    default: ${{ github.event.pull_request.base.sha || github.event.merge_group.base_sha || '' }}
+    description: The Git ref that earlier versions come from. By default, the base of the pull request or merge group
+    default: ""
   policies:
     description: Files and folders of policies and CRDs, one a line
     default: ""
+  fetch:
+    description: Whether remote bases and charts may be downloaded
+    default: "true"
   args:
     description: More flags for `holdfast check`, separated by spaces
     default: ""
@@ -19,43 +22,43 @@ inputs:
 runs:
   using: composite
   steps:
-    - id: source
+    - id: release
       shell: bash
-      working-directory: ${{ github.action_path }}
+      env:
+        REPOSITORY: ${{ github.action_repository || github.repository }}
       run: |
-        digest=$(find Cargo.toml Cargo.lock crates src policies -type f | sort | git hash-object --stdin-paths | git hash-object --stdin)
-        echo "digest=$digest" >>"$GITHUB_OUTPUT"
         echo "$RUNNER_TEMP/holdfast/bin" >>"$GITHUB_PATH"
+        status=0
+        "$GITHUB_ACTION_PATH/scripts/download" "$GITHUB_SERVER_URL/$REPOSITORY" "$RUNNER_TEMP/holdfast" || status=$?
+        if ((status != 3)); then exit "$status"; fi
+        echo "unreleased=$("$GITHUB_ACTION_PATH/scripts/source-digest")" >>"$GITHUB_OUTPUT"
 
     # Saved at once, because actions/cache alone saves nothing in a job that the check fails.
     - id: cache
+      if: steps.release.outputs.unreleased
       uses: actions/cache/restore@v4
       with:
         path: ${{ runner.temp }}/holdfast
-        key: holdfast-${{ runner.os }}-${{ runner.arch }}-${{ steps.source.outputs.digest }}
-    - if: steps.cache.outputs.cache-hit != 'true'
+        key: holdfast-${{ runner.os }}-${{ runner.arch }}-${{ steps.release.outputs.unreleased }}
+    - if: steps.release.outputs.unreleased && steps.cache.outputs.cache-hit != 'true'
       shell: bash
       working-directory: ${{ github.action_path }}
       run: |
         rustup toolchain install stable --profile minimal --no-self-update
         cargo +stable install --locked --path . --root "$RUNNER_TEMP/holdfast"
-    - if: steps.cache.outputs.cache-hit != 'true'
+    - if: steps.release.outputs.unreleased && steps.cache.outputs.cache-hit != 'true'
       uses: actions/cache/save@v4
       with:
         path: ${{ runner.temp }}/holdfast
         key: ${{ steps.cache.outputs.cache-primary-key }}
 
-    # The inputs go through the environment, so that none of them is ever read as shell.
-    - shell: bash
+    - id: check
+      shell: bash
       env:
         PATHS: ${{ inputs.paths }}
         BASE: ${{ inputs.base }}
+        MERGE_GROUP_BASE: ${{ github.event.merge_group.base_sha }}
         POLICIES: ${{ inputs.policies }}
+        FETCH: ${{ inputs.fetch }}
         ARGS: ${{ inputs.args }}
-      run: |
-        read -rd '' -a words <<<"$ARGS" || true
-        [[ -z $BASE ]] || words+=("--git-base=$BASE")
-        while IFS= read -r path; do [[ -z $path ]] || words+=("--policies=$path"); done <<<"$POLICIES"
-        words+=(--)
-        while IFS= read -r path; do [[ -z $path ]] || words+=("$path"); done <<<"$PATHS"
-        holdfast check --output github "${words[@]}"
+      run: '"$GITHUB_ACTION_PATH/scripts/action"'

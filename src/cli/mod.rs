@@ -1,6 +1,7 @@
 //! The command line.
 
 mod completions;
+mod man;
 
 use std::process::ExitCode;
 
@@ -46,6 +47,8 @@ enum Command {
     Schema,
     /// Print a shell's completion script
     Completions(completions::Args),
+    /// Write the manual pages into a folder
+    Man(man::Args),
 }
 
 impl Command {
@@ -57,6 +60,7 @@ impl Command {
             Self::Test(args) => test::run(args),
             Self::Lint(args) => lint::run(args),
             Self::Completions(args) => completions::run(args),
+            Self::Man(args) => man::run(args),
             Self::Serve(args) => serve::run(args),
             Self::Manager(args) => manager::run(args),
             Self::Dev(args) => dev::run(args),

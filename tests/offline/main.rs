@@ -6,6 +6,7 @@ mod admission_policies;
 mod cases;
 mod changes;
 mod check;
+mod distribution;
 mod docs;
 mod field_policy;
 mod git_base;
