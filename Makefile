@@ -13,7 +13,7 @@ playground:
 	scripts/demo --stay
 
 test: lint
-	$(call with,kube-apiserver etcd kubectl helm kustomize flux promtool) cargo test --locked
+	$(call with,kube-apiserver kube-controller-manager etcd kubectl helm kustomize flux promtool docker-registry) cargo test --locked
 
 lint:
 	cargo fmt --check

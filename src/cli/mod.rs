@@ -2,15 +2,16 @@
 
 mod completions;
 mod man;
+mod schema;
 
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
 use crate::commands::{
-    audit, check, crds, dev, install, lint, manager, render, serve, test, uninstall,
+    audit, check, crds, dev, init, install, lint, manager, render, serve, test, uninstall,
 };
-use crate::report::{fail, print};
+use crate::report::fail;
 
 #[derive(Parser)]
 #[command(version, about)]
@@ -23,6 +24,8 @@ struct Cli {
 enum Command {
     /// Give the verdict that a cluster would give on some manifests
     Check(check::Args),
+    /// Look at a repository, and write its holdfast.yaml and CI job
+    Init(init::Args),
     /// Report the live objects that break a rule today
     Audit(audit::Args),
     /// Print a cluster's CRDs, for `check --crds`
@@ -43,8 +46,8 @@ enum Command {
     Uninstall(uninstall::Args),
     /// Print the ValidatingAdmissionPolicies and bindings that the policies compile to
     Render(render::Args),
-    /// Print the JSON Schema of FieldPolicy, for editors
-    Schema,
+    /// Print the JSON Schema of FieldPolicy or of holdfast.yaml, for editors
+    Schema(schema::Args),
     /// Print a shell's completion script
     Completions(completions::Args),
     /// Write the manual pages into a folder
@@ -55,6 +58,7 @@ impl Command {
     fn run(self) -> anyhow::Result<ExitCode> {
         match self {
             Self::Check(args) => check::run(args),
+            Self::Init(args) => init::run(args),
             Self::Audit(args) => audit::run(args),
             Self::Crds(args) => crds::run(args),
             Self::Test(args) => test::run(args),
@@ -67,7 +71,7 @@ impl Command {
             Self::Install(args) => install::run(args),
             Self::Uninstall(args) => uninstall::run(args),
             Self::Render(args) => render::run(args),
-            Self::Schema => print(&format!("{:#}\n", holdfast_policy::json_schema())),
+            Self::Schema(args) => schema::run(args),
         }
     }
 }

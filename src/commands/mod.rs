@@ -5,6 +5,7 @@ pub mod check;
 pub mod crds;
 pub mod dev;
 mod flags;
+pub mod init;
 pub mod install;
 pub mod lint;
 pub mod manager;

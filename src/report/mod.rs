@@ -63,7 +63,6 @@ pub struct Report {
     pub roots: Vec<String>,
     /// The names of the CRDs among the manifests.
     #[serde(skip)]
-    #[allow(dead_code)]
     pub crds: Vec<String>,
     /// Files in a folder that are no manifests.
     #[serde(skip)]

@@ -10,6 +10,7 @@ mod distribution;
 mod docs;
 mod field_policy;
 mod git_base;
+mod init;
 mod inputs;
 mod lint;
 mod output;
