@@ -106,7 +106,7 @@ fn describe(survey: &Report) -> Result<String, std::fmt::Error> {
         &kinds,
     )?;
     let errors: Vec<_> = survey.errors.iter().map(ToString::to_string).collect();
-    list(format!("{}", count(errors.len(), "error")), &errors)?;
+    list(count(errors.len(), "error"), &errors)?;
     writeln!(
         text,
         "{}, of which a cluster would refuse {}.\n",
