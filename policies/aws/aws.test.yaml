@@ -191,3 +191,109 @@ spec:
       verdict: Denied
       field: spec.spotMarketOptions
       message: spec is immutable (was unset, now {})
+---
+apiVersion: holdfast.dev/v1alpha1
+kind: PolicyTest
+metadata: {name: load-balancers}
+spec:
+  base:
+    apiVersion: infrastructure.cluster.x-k8s.io/v1beta2
+    kind: AWSCluster
+    metadata: {name: one, namespace: default}
+    spec: {region: eu-west-1}
+  cases:
+    - name: defaults may be spelt out and left out
+      old: {spec: {identityRef: {kind: AWSClusterControllerIdentity, name: default}}}
+      new: {spec: {controlPlaneLoadBalancer: {scheme: internet-facing, loadBalancerType: classic}}}
+      verdict: Allowed
+    - name: a classic load balancer's health check may change
+      old: {}
+      new: {spec: {controlPlaneLoadBalancer: {healthCheckProtocol: TCP}}}
+      verdict: Allowed
+    - name: a second load balancer may be added
+      old: {}
+      new: {spec: {secondaryControlPlaneLoadBalancer: {name: b, scheme: internet-facing, loadBalancerType: nlb}}}
+      verdict: Allowed
+    - name: the first is fixed
+      old: {spec: {controlPlaneLoadBalancer: &was {name: a, scheme: internet-facing, loadBalancerType: nlb}}}
+      new: {spec: {controlPlaneLoadBalancer: &now {name: b, scheme: internal, loadBalancerType: disabled, healthCheckProtocol: TCP, targetGroupIPType: ipv6}}}
+      verdict: Denied
+      message: healthCheckProtocol is immutable
+    - name: and so is the second
+      old: {spec: {secondaryControlPlaneLoadBalancer: *was}}
+      new: {spec: {secondaryControlPlaneLoadBalancer: *now}}
+      verdict: Denied
+      message: may not change to or from disabled
+    - name: a cluster that is managed from outside stays so
+      old: {metadata: {annotations: {cluster.x-k8s.io/managed-by: ""}}}
+      new: {}
+      verdict: Denied
+      message: managed-by may not be removed once set
+---
+apiVersion: holdfast.dev/v1alpha1
+kind: PolicyTest
+metadata: {name: awsmachine-defaults}
+spec:
+  base:
+    apiVersion: infrastructure.cluster.x-k8s.io/v1beta2
+    kind: AWSMachine
+    metadata: {name: one, namespace: default}
+    spec: {instanceType: m5.large}
+  cases:
+    - name: defaults may be spelt out
+      old: {spec: {ignition: {}}}
+      new: {spec: {hostAffinity: default, ignition: {version: "2.3", storageType: ClusterObjectStore}, instanceMetadataOptions: {httpTokens: optional, httpPutResponseHopLimit: 1}}}
+      verdict: Allowed
+    - name: other values may not
+      old: {spec: {ignition: {}}}
+      new: {spec: {hostAffinity: host, ignition: {version: "3.4", storageType: UnencryptedUserData}}}
+      verdict: Denied
+      message: "hostAffinity: spec is immutable"
+    - name: metadata options are fixed
+      old: {spec: {instanceMetadataOptions: {httpTokens: required}}}
+      new: {spec: {instanceMetadataOptions: {httpEndpoint: enabled}}}
+      verdict: Denied
+      message: "instanceMetadataOptions: spec is immutable"
+    - name: a zero is a choice
+      old: {}
+      new: {spec: {spotMarketOptions: {}, sshKeyName: "", publicIP: false, uncompressedUserData: false, rootVolume: {encrypted: false}, dynamicHostAllocation: {}, ignition: {}}}
+      verdict: Denied
+      message: "uncompressedUserData: spec is immutable"
+---
+apiVersion: holdfast.dev/v1alpha1
+kind: PolicyTest
+metadata: {name: awsmachinetemplate-defaults}
+spec:
+  base:
+    apiVersion: infrastructure.cluster.x-k8s.io/v1beta2
+    kind: AWSMachineTemplate
+    metadata: {name: one, namespace: default}
+    spec: {template: {spec: {instanceType: m5.large}}}
+  cases:
+    - name: defaults may be spelt out
+      old: {spec: {template: {spec: {ignition: {}}}}}
+      new: {spec: {template: {spec: {hostAffinity: default, ignition: {version: "2.3", storageType: ClusterObjectStore}, instanceMetadataOptions: {httpTokens: optional, httpPutResponseHopLimit: 1}}}}}
+      verdict: Allowed
+    - name: other values may not
+      old: {spec: {template: {spec: {ignition: {}}}}}
+      new: {spec: {template: {spec: {hostAffinity: host, ignition: {version: "3.4", storageType: UnencryptedUserData}}}}}
+      verdict: Denied
+      message: "hostAffinity: spec is immutable"
+    - name: metadata options are fixed
+      old: {spec: {template: {spec: {instanceMetadataOptions: {httpTokens: required}}}}}
+      new: {spec: {template: {spec: {instanceMetadataOptions: {httpEndpoint: enabled}}}}}
+      verdict: Denied
+      message: "instanceMetadataOptions: spec is immutable"
+    - name: a zero is a choice
+      old: {}
+      new: {spec: {template: {spec: {spotMarketOptions: {}, sshKeyName: "", publicIP: false, uncompressedUserData: false, rootVolume: {encrypted: false}, dynamicHostAllocation: {}, ignition: {}}}}}
+      verdict: Denied
+      message: "uncompressedUserData: spec is immutable"
+    - name: even the tags are fixed
+      old: {}
+      new: &tagged
+        metadata: {annotations: {topology.cluster.x-k8s.io/dry-run: ""}}
+        spec: {template: {spec: {additionalTags: {a: b}}}}
+      verdict: Denied
+      message: spec is immutable
+    - {name: but for the topology controller's dry run, old: {}, new: *tagged, dryRun: true, verdict: Allowed}

@@ -71,7 +71,7 @@ spec:
   match: {group: storage.k8s.io, kind: CSINode, resource: csinodes}
   checkOnly: true
   fields:
-    - {path: 'spec.drivers[name]', change: Never}
+    - {path: 'spec.drivers[name]', changeRule: "false", message: drivers is immutable}
 ---
 apiVersion: holdfast.dev/v1alpha1
 kind: FieldPolicy

@@ -19,8 +19,10 @@ spec:
       keyedBy: spec.purposes[*]
       select: spec.tenancy
   fields:
+    # One that was stored without a spec may get its first. None may lose it, so that frees nothing.
     - path: spec
-      change: Never
+      changeRule: oldSelf == null
+      message: spec is immutable
       hint: create a new ClusterRequest
     - path: spec.purpose
       required: true

@@ -98,6 +98,10 @@ spec:
       new: {spec: {purpose: batch}}
       verdict: Denied
       message: spec is immutable
+    - name: a request that was stored without a spec gets its first
+      old: {spec: null}
+      new: {}
+      verdict: Allowed
     - name: a dropped spec is not carried forward in part
       old: {spec: {waitForClusterDeletion: true}}
       new: {spec: null}
@@ -173,3 +177,36 @@ spec:
       verdict: Denied
       field: spec.supportedVersions[1].version
       message: at least five characters
+---
+apiVersion: holdfast.dev/v1alpha1
+kind: PolicyTest
+metadata: {name: controlplanes}
+spec:
+  base:
+    apiVersion: core.open-control-plane.io/v2alpha1
+    kind: ControlPlane
+    metadata: {name: shop, namespace: team-a, labels: {core.openmcp.cloud/purpose: mcp}}
+    spec: {iam: {tokens: [{name: a}, {name: b}], oidc: {extraProviders: [{name: a}]}}}
+  cases:
+    - {name: a token and a provider may share a name, new: {}, verdict: Allowed}
+    - name: an empty purpose is none
+      old: {metadata: {labels: null}}
+      new: {metadata: {labels: {core.openmcp.cloud/purpose: ""}}}
+      verdict: Allowed
+    - name: the purpose can't be added later
+      old: {metadata: {labels: null}}
+      new: {}
+      verdict: Denied
+      message: purpose is immutable
+    - name: the purpose names mcp
+      new: {metadata: {labels: {core.openmcp.cloud/purpose: workload}}}
+      verdict: Denied
+      message: must contain "mcp"
+    - name: two tokens of one name
+      new: {spec: {iam: {tokens: [{name: a}, {name: a}]}}}
+      verdict: Denied
+      message: "spec.iam.tokens[1].name: name must be unique"
+    - name: two providers of one name
+      new: {spec: {iam: {oidc: {extraProviders: [{name: a}, {name: a}]}}}}
+      verdict: Denied
+      message: "extraProviders[1].name: name must be unique"

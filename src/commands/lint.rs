@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use holdfast_core::{Object, Problem};
 use holdfast_policy::PolicySet;
-use holdfast_policy::lint::{bypass, load_warnings, remedy};
+use holdfast_policy::lint::{bypass, ended_exceptions, load_warnings, remedy};
 use holdfast_source as source;
 use holdfast_yaml as yaml;
 use serde::Serialize;
@@ -31,6 +31,10 @@ pub struct Args {
     /// How to print the findings
     #[arg(short, long, value_enum, default_value_t)]
     output: Output,
+
+    /// Print only the FieldPolicies that close the holes, as --output policy does
+    #[arg(long, conflicts_with = "output")]
+    fix: bool,
 
     #[command(flatten)]
     rules: RuleArgs,
@@ -83,7 +87,11 @@ pub fn run(mut args: Args) -> anyhow::Result<ExitCode> {
     };
     report.errors.extend(given.problems);
     report.errors.sort();
-    report.print(args.output)?;
+    report.print(if args.fix {
+        Output::Policy
+    } else {
+        args.output
+    })?;
     Ok(
         match (report.errors.is_empty(), report.findings.is_empty()) {
             (false, _) => ExitCode::from(report::FAILED),
@@ -96,21 +104,25 @@ pub fn run(mut args: Args) -> anyhow::Result<ExitCode> {
 impl Report {
     fn of(set: &PolicySet) -> Self {
         let found = bypass::search(set);
-        let unmatched = load_warnings(set).into_iter().map(|problem| Finding {
-            check: "never-runs",
-            problem,
-            writes: Vec::new(),
-        });
+        let plain = |check| {
+            move |problem| Finding {
+                check,
+                problem,
+                writes: Vec::new(),
+            }
+        };
+        let unmatched = load_warnings(set).into_iter().map(plain("never-runs"));
+        let ended = ended_exceptions(set).into_iter().map(plain("expired"));
         let holes = found.holes.iter().map(|hole| Finding {
             check: "bypass",
-            problem: hole.crd.problem(&hole.place, hole.message()),
+            problem: hole.problem(),
             writes: hole.writes().into(),
         });
-        let mut findings: Vec<_> = unmatched.chain(holes).collect();
+        let mut findings: Vec<_> = unmatched.chain(ended).chain(holes).collect();
         findings.sort_by(|a, b| a.problem.cmp(&b.problem));
         Self {
             findings,
-            policies: remedy::policies(&found.holes),
+            policies: remedy::policies(set, &found.holes),
             errors: found.problems,
         }
     }
@@ -119,7 +131,11 @@ impl Report {
         if let Output::Text | Output::Policy = output {
             self.errors
                 .iter()
-                .for_each(|error| anstream::eprintln!("error: {}", one_line(&error.to_string())));
+                .for_each(|error| report::aside(&format!("error: {error}")));
+        }
+        if let Output::Policy = output {
+            let unfixed = self.findings.iter().filter(|it| it.writes.is_empty());
+            unfixed.for_each(|it| report::aside(&format!("warning: {}", it.problem)));
         }
         report::print(&match output {
             Output::Text => self.text(),
@@ -138,8 +154,7 @@ impl Report {
             text += "\n";
         }
         if !self.policies.is_empty() {
-            text +=
-                "To close the holes, add to your policies (--output policy prints this alone):\n\n";
+            text += "To close the holes, add to your policies (--fix prints this alone):\n\n";
             text += &format!("{}\n", yaml::to_yaml(&self.policies));
         }
         text + &match self.findings.len() {

@@ -63,3 +63,44 @@ spec:
     - {path: spec.count, rule: "self <= 10 && self >= oldObject.?spec.?count.orValue(0)", message: count is off}
     - {path: spec.tier, default: "'gold'", change: SetOnce}
     - {path: spec.gateway, rule: "facts.keys.all(key, ip(key.data.address).family() == 4)", message: no gateway}
+---
+apiVersion: holdfast.dev/v1alpha1
+kind: FieldPolicy
+metadata: {name: items}
+spec:
+  match: {group: example.com, kind: Item, resource: items}
+  exceptions:
+    - {name: a, path: 'spec.tags["free"]', until: "2999-01-01T00:00:00Z", reason: a trial}
+  fields:
+    - {path: "spec.disks[name].name", change: NoRemoval}
+    - {path: "spec.shards[id,ref.zone]", change: Never}
+    - {path: "spec.users[*].role", writers: {users: [ann]}}
+    - {path: "spec.pools[*].ports[*]", unique: true}
+    - {path: "spec.tags[*]", rule: self != ""}
+    - {path: spec.quota, default: "5", writers: {users: [ann]}}
+    - {path: spec.size, rule: self >= oldSelf && self <= 10}
+    - {path: spec.min, rule: "!has(object.spec.limits) || self <= object.spec.limits.max"}
+    - {path: spec.zone, required: true, when: object.spec.?pinned.orValue(false)}
+    - {path: spec.image, change: Never}
+---
+apiVersion: holdfast.dev/v1alpha1
+kind: FieldPolicy
+metadata: {name: receipts}
+spec:
+  match: {group: example.com, kind: Receipt, resource: receipts}
+  deletion: Never
+  fields:
+    - {path: ., change: Never}
+    - {path: spec.total, rule: self > 0, always: true}
+---
+apiVersion: holdfast.dev/v1alpha1
+kind: FieldPolicy
+metadata: {name: logins}
+spec:
+  match: {group: example.com, kind: Login, resource: logins}
+  deleteRules:
+    - {rule: "false", message: keep it, messageExpression: oldObject.spec.key.substring(1)}
+  fields:
+    - {path: spec.key, sensitive: true}
+    - {path: spec.url, default: "'db://' + object.spec.key.substring(1)", change: Never}
+    - {path: spec.user, rule: self != "root", message: not root, messageExpression: object.spec.url.substring(6)}

@@ -268,3 +268,102 @@ spec:
       facts: [{apiVersion: v1, kind: Secret, metadata: {name: a}, data: {address: aHVudGVy}}]
       verdict: Denied
       message: the cause is withheld
+---
+apiVersion: holdfast.dev/v1alpha1
+kind: PolicyTest
+metadata: {name: items}
+spec:
+  base: {apiVersion: example.com/v1, kind: Item, metadata: {name: a}, spec: {quota: 5}}
+  cases:
+    - name: a rule on the key keeps the item
+      old: {spec: {disks: [{name: a}, {name: b}]}}
+      new: {spec: {disks: [{name: b}]}}
+      verdict: Denied
+      message: 'spec.disks: an item of disks may not be removed (was "a", now unset)'
+    - name: of two items with one key, one may go
+      old: {spec: {disks: [{name: a, size: 1}, {name: a, size: 2}]}}
+      new: {spec: {disks: [{name: a, size: 1}]}}
+      verdict: Allowed
+    - name: a frozen set gains no first item
+      old: {}
+      new: {spec: {shards: [{id: 1, ref: {zone: a}}]}}
+      verdict: Denied
+      message: "spec.shards[0]: shards is immutable"
+    - name: removing an item removes its field
+      old: {spec: {users: [{name: a, role: admin}, {name: b}]}}
+      new: {spec: {users: [{name: b}]}}
+      user: {username: bob}
+      verdict: Denied
+      message: 'spec.users: role may only be written by the user "ann" (was "admin", now unset)'
+    - name: an item without the field is anyone's
+      old: {spec: {users: [{name: b}, {name: a, role: admin}]}}
+      new: {spec: {users: [{name: a, role: admin}]}}
+      user: {username: bob}
+      verdict: Allowed
+    - {name: a default is not the writer's doing, new: {spec: null}, user: {username: bob}, verdict: Allowed, admitted: {spec: {quota: 5}}}
+    - {name: another value is, new: {spec: {quota: 6}}, user: {username: bob}, verdict: Denied, message: quota may only be written}
+    - name: values are unique across lists
+      new: {spec: {pools: [{ports: [1, 2]}, {ports: [2.0]}]}}
+      verdict: Denied
+      message: "spec.pools[1].ports[0]: ports must be unique (got 2)"
+    - name: an old duplicate may not get a third
+      old: {spec: {pools: [{ports: [1, 1]}]}}
+      new: {spec: {pools: [{ports: [1, 1, 1]}]}}
+      verdict: Denied
+      message: ports must be unique
+    - {name: an exception for one key, new: {spec: {tags: {free: ""}}}, verdict: Allowed, warnings: [a trial]}
+    - {name: is none for another, new: {spec: {tags: {free: "", paid: ""}}}, verdict: Denied, message: "spec.tags[paid]"}
+    - {name: a comparison with oldSelf skips a create, new: {spec: {size: 5}}, verdict: Allowed}
+    - {name: but the rest of the rule does not, new: {spec: {size: 11}}, verdict: Denied, message: "self <= 10 (got 11)"}
+    - name: a rule runs when another field that it reads changes
+      old: {spec: {min: 3, limits: {max: 5}}}
+      new: {spec: {min: 3, limits: {max: 2}}}
+      verdict: Denied
+      message: "spec.min: min must satisfy"
+    - name: has() reads no value
+      old: {spec: {min: 3, limits: {max: 2}}}
+      new: {spec: {min: 3, limits: {max: 2, note: a}}}
+      verdict: Allowed
+    - {name: switching an entry on runs it, old: {}, new: {spec: {pinned: true}}, verdict: Denied, message: zone is required}
+    - name: long values are shown where they differ
+      old: {spec: {image: "registry.example.com/platform/platform/platform/platform/platform/databases/engine:amber"}}
+      new: {spec: {image: "registry.example.com/platform/platform/platform/platform/platform/databases/engine:violet"}}
+      verdict: Denied
+      message: '(was "...orm/platform/databases/engine:amber", now "...orm/platform/databases/engine:violet")'
+---
+apiVersion: holdfast.dev/v1alpha1
+kind: PolicyTest
+metadata: {name: receipts}
+spec:
+  base:
+    apiVersion: example.com/v1
+    kind: Receipt
+    metadata: {name: a, finalizers: [example.com/a], ownerReferences: [{apiVersion: v1, kind: ConfigMap, name: a, uid: "1"}]}
+    spec: {total: 0}
+  cases:
+    - {name: a frozen object keeps its finalizer, old: {}, new: {metadata: {finalizers: null}}, verdict: Denied, message: the object is immutable}
+    - name: until its deletion is accepted
+      old: &ending {metadata: {deletionTimestamp: "2030-01-01T00:00:00Z"}}
+      new: &ended {metadata: {deletionTimestamp: "2030-01-01T00:00:00Z", finalizers: null}}
+      verdict: Allowed
+    - {name: its controller may report on that, old: *ending, new: {<<: *ending, status: {phase: Deleting}}, subresource: status, verdict: Allowed}
+    - {name: nothing else may change with it, old: *ending, new: {<<: *ended, spec: {total: -1}}, verdict: Denied, message: total must satisfy}
+    - {name: no deletion begins, old: {}, verdict: Denied, message: may never be deleted}
+    - {name: one that has begun may end, old: *ending, verdict: Allowed}
+    - name: the garbage collector may orphan it
+      old: {}
+      new: &orphan {metadata: {ownerReferences: null}}
+      user: &collector {username: "system:serviceaccount:kube-system:generic-garbage-collector"}
+      verdict: Allowed
+    - {name: nobody else may, old: {}, new: *orphan, user: {username: ann}, verdict: Denied, message: the object is immutable}
+    - {name: and it may do nothing else, old: {}, new: {<<: *orphan, spec: {total: 1}}, user: *collector, verdict: Denied, message: .spec.total was 0}
+---
+apiVersion: holdfast.dev/v1alpha1
+kind: PolicyTest
+metadata: {name: logins}
+spec:
+  base: {apiVersion: example.com/v1, kind: Login, metadata: {name: a}, spec: {key: swordfish}}
+  cases:
+    - {name: a message is not made from a secret, old: {}, verdict: Denied, message: keep it}
+    - {name: nor from a default that is, new: {spec: {user: root}}, verdict: Denied, message: not root}
+    - {name: such a default is frozen as any other, old: {spec: {url: a}}, new: {spec: {url: b}}, verdict: Denied, message: url is immutable}

@@ -23,6 +23,35 @@ fn a_bad_policy_is_refused_with_its_file_line_and_cause() {
         ("{path: 'a[0]', change: Never}", "[0] is a position"),
         ("{path: 'a[*]', change: Never}", "name the list's key"),
         ("{path: a}", "the entry does nothing"),
+        ("{path: 'a[\"b/*\"]', change: Never}", "is no glob"),
+        (
+            "{path: 'metadata.labels[team]', change: Never}",
+            "quote the key",
+        ),
+        (
+            "{path: metadata.labels.example.com, change: Never}",
+            "quote the key",
+        ),
+        (
+            "{path: metadata.label.a, change: Never}",
+            "no object has metadata.label",
+        ),
+        (
+            "{path: a, writers: {users: ['*@example.com']}}",
+            "may only stand at the end",
+        ),
+        (
+            "{path: a, change: Never, compare: Version}",
+            "needs `change: GrowOnly`",
+        ),
+        (
+            "{path: a, unique: true}",
+            "needs a path with several values",
+        ),
+        (
+            "{path: a, rule: self == request.name}",
+            "undefined field 'name'",
+        ),
         ("{path: a, required: maybe}", "true, false or WithParent"),
         ("{path: a, rule: self >}", "bad CEL at 1:"),
         (
@@ -81,6 +110,46 @@ fn a_bad_policy_is_refused_with_its_file_line_and_cause() {
             "databases, objectSelector: {matchLabels: {'a b': c}}}\n  exempt",
             "spec.match.objectSelector: \"a b\"",
         ),
+        (
+            "[break-glass]",
+            "['break-*-glass']",
+            "bad.yaml:6: spec.exempt: \"break-*-glass\": a * may only",
+        ),
+        (
+            "resource: databases",
+            "resource: Databases",
+            "a plural in lower case",
+        ),
+        (
+            "{group: example.com, kind: Database, resource: databases}",
+            "[]",
+            "must name a kind",
+        ),
+        (
+            "{group: example.com, kind: Database, resource: databases}",
+            "[{kind: Pod, resource: pods}, {kind: A}]",
+            "spec.match[1]: missing field `resource`",
+        ),
+        (
+            "deletion: Guarded",
+            "deleteRules: [{rule: has(object.spec)}]",
+            "undeclared reference to 'object'",
+        ),
+        (
+            "deletion: Guarded",
+            "exceptions: [{until: 2031-01-01, reason: a}]",
+            "is not a time such as",
+        ),
+        (
+            "deletion: Guarded",
+            "exceptions: [{until: 2031-01-01T00:00:00Z}]",
+            "missing field `reason`",
+        ),
+        (
+            &DATABASES[DATABASES.find("  deletion").unwrap()..],
+            "",
+            "the policy guards nothing",
+        ),
         ("v1alpha1", "v9", "unknown variant `holdfast.dev/v9`"),
         (
             "kind: FieldPolicy",
@@ -124,6 +193,85 @@ fn what_is_not_known_is_never_taken_for_a_pass() {
     sandbox
         .check(&["--namespace=prod", "--old=old.yaml", "old.yaml"])
         .exits(0);
+}
+
+#[test]
+fn the_examples_pass_their_tests() {
+    let examples = ["quota", "no-downgrade", "keep-volume", "in-use"]
+        .map(|it| repository("examples").join(it));
+    let paths = examples.iter().map(|it| it.to_str().unwrap());
+    let args: Vec<_> = ["test", "--strict"].into_iter().chain(paths).collect();
+    Sandbox::new().holdfast(&args).exits(0).says(" 0 failed");
+}
+
+#[test]
+fn a_rule_on_who_writes_needs_the_user() {
+    let sandbox = Sandbox::new();
+    sandbox.write("old.yaml", database("a", "pg"));
+    sandbox.write("new.yaml", database("a", "pg") + "  quota: 2\n");
+    for rule in [
+        "writers: {users: [ann]}",
+        "changeRule: request.userInfo.username == 'ann'",
+        "change: Never, when: request.userInfo.username != 'ann'",
+    ] {
+        sandbox.write(
+            "policy.yaml",
+            format!("{DATABASES}    - {{path: spec.quota, {rule}}}\n"),
+        );
+        sandbox.check(&["--old=old.yaml", "old.yaml"]).exits(0);
+        let check =
+            |flags: &[&str]| sandbox.check(&[&["--old=old.yaml", "new.yaml"], flags].concat());
+        check(&[])
+            .exits(2)
+            .says("the user is not known")
+            .says("--as");
+        check(&["--as=bob"]).exits(1).says("spec.quota");
+        check(&["--as=ann"]).exits(0);
+    }
+}
+
+#[test]
+fn a_rule_that_every_item_breaks_lists_the_first() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "policy.yaml",
+        format!("{DATABASES}    - {{path: 'spec.ports[*]', rule: self > 1}}\n"),
+    );
+    sandbox.write(
+        "new.yaml",
+        format!("{}  ports: {:?}\n", database("a", "pg"), [1; 500]),
+    );
+    let report = sandbox
+        .check(&["new.yaml"])
+        .exits(1)
+        .says("no later item is listed")
+        .json();
+    assert_eq!(
+        report["results"][0]["violations"].as_array().unwrap().len(),
+        101
+    );
+}
+
+#[test]
+fn several_kinds_get_a_policy_each_and_one_keeps_its_name() {
+    let sandbox = Sandbox::new();
+    let render = || {
+        sandbox
+            .holdfast(&["render", "--packs=none", "--policies=policy.yaml"])
+            .exits(0)
+    };
+    render().says("name: holdfast-databases\n");
+    let one = "{group: example.com, kind: Database, resource: databases}";
+    sandbox.write(
+        "policy.yaml",
+        DATABASES.replace(
+            one,
+            &format!("[{one}, {{group: a.example, kind: Cache, resource: caches}}]"),
+        ),
+    );
+    render()
+        .says("name: holdfast.databases.databases\n")
+        .says("name: holdfast.caches.databases\n");
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Sandbox, database};
+use crate::support::{DATABASES, Sandbox, database};
 
 fn frozen() -> Value {
     json!({"type": "string", "x-kubernetes-validations": [{"rule": "self == oldSelf"}]})
@@ -123,7 +123,7 @@ fn the_printed_policy_closes_each_kind_of_hole() {
         ),
         (
             object(json!({"disks": keyed_list(&["b", "a"], frozen())})),
-            "spec.disks[*].size is removed",
+            "spec.disks[b,a].size is removed",
             disks("1".into()),
             disks(Value::Null),
         ),
@@ -143,7 +143,7 @@ fn the_printed_policy_closes_each_kind_of_hole() {
         sandbox.write(
             "fix.yaml",
             sandbox
-                .holdfast(&["lint", "-o", "policy", "given.json"])
+                .holdfast(&["lint", "--fix", "given.json"])
                 .exits(1)
                 .stdout,
         );
@@ -173,6 +173,75 @@ fn the_printed_policy_closes_each_kind_of_hole() {
             .says("may not be removed once set");
         check(&["--policies", "fix.yaml", "same.json"]).exits(0);
     }
+}
+
+#[test]
+fn a_rule_about_another_field_hides_no_hole() {
+    let typed = |name: &str| json!({"type": name});
+    let kinds = json!({"type": "string", "enum": ["Local", "Remote"]});
+    let lint = |rule: &str, kind: Value| {
+        let fields = object(
+            json!({"engine": frozen(), "url": typed("string"), "size": typed("integer"), "kind": kind}),
+        );
+        let spec = guarded(merged(fields, json!({"required": ["kind"]})), rule);
+        holding(&[crd(spec)]).holdfast(&["lint", "given.json"])
+    };
+    let union = "has(self.engine) == (self.kind == 'Local')";
+    for (rule, how) in [
+        ("has(self.url)", "added again\n"),
+        ("has(self.engine) || has(self.url)", "added again\n"),
+        ("!has(self.engine) || self.size > 10", "added again\n"),
+        (
+            "self.size >= oldSelf.size && self.?engine.orValue('') != 'x'",
+            "added again\n",
+        ),
+        ("has(self.engine) != has(self.url)", "also change url\n"),
+        (union, "also change kind\n"),
+    ] {
+        lint(rule, kinds.clone())
+            .exits(1)
+            .says("when spec.engine is removed")
+            .says(how);
+    }
+    lint(union, guarded(kinds.clone(), "self == oldSelf")).exits(0);
+    lint(
+        "has(self.engine) == has(oldSelf.engine) && self.size > 10",
+        kinds,
+    )
+    .exits(0);
+}
+
+#[test]
+fn a_hole_is_reported_once() {
+    let both = merged(
+        object(json!({"engine": frozen(), "zone": frozen()})),
+        json!({"required": ["engine", "zone"]}),
+    );
+    let mut crd = crd(object(json!({"db": both})));
+    let other = merged(
+        crd["spec"]["versions"][0].clone(),
+        json!({"name": "v2", "storage": false}),
+    );
+    crd["spec"]["versions"].as_array_mut().unwrap().push(other);
+    holding(&[crd.clone(), crd])
+        .holdfast(&["lint", "given.json"])
+        .exits(1)
+        .says("the rules `self == oldSelf` on spec.db.engine and `self == oldSelf` on spec.db.zone can be")
+        .says("\n1 finding\n");
+}
+
+#[test]
+fn an_exception_that_excuses_nothing_is_found() {
+    let sandbox = Sandbox::new();
+    let lint = |exception: &str| {
+        let policy = format!("{DATABASES}  exceptions: [{{reason: a move, {exception}}}]\n");
+        sandbox.write("policy.yaml", policy).holdfast(&["lint"])
+    };
+    lint("until: 2999-01-01T00:00:00Z, path: spec").exits(0);
+    lint("until: 2020-01-01T00:00:00Z").exits(1).says("policy.yaml:11: spec.exceptions[0].until: the exception expired at 2020-01-01T00:00:00Z (a move)");
+    lint("until: 2999-01-01T00:00:00Z, path: spec.engine.name")
+        .exits(1)
+        .says("no rule that denies has a path at or under spec.engine.name");
 }
 
 fn admission_policy(rule: Value) -> [Value; 2] {
@@ -252,6 +321,8 @@ fn a_field_policy_is_held_against_its_crd() {
         "spec.disks[a].size",
         "spec.free.any[name].thing",
         "metadata.labels.a",
+        "spec.disks[a,b]",
+        "spec.replicas",
     ] {
         lint("databases", path).exits(0);
     }
@@ -261,12 +332,9 @@ fn a_field_policy_is_held_against_its_crd() {
     lint("databases", "spec.disks[name].size")
         .exits(1)
         .says("has no spec.disks[name]\n");
-    lint("databases", "metadata.label.a")
+    lint("databases", "spec.disks[a,b.c]")
         .exits(1)
-        .says("has no metadata.label\n");
-    lint("databases", "spec.replicas")
-        .exits(1)
-        .says("kubectl scale");
+        .says("has no spec.disks[a,b.c]\n");
     lint("database", "spec.free")
         .exits(1)
         .says(r#"the resource of Database is "databases""#);
@@ -281,13 +349,6 @@ fn a_field_policy_that_guards_nothing_is_found_without_a_crd() {
         holding(&[policy]).holdfast(&["lint", "given.json"])
     };
     for (group, kind, path, finding) in [
-        ("", "Secret", "stringData.key", "folds stringData into data"),
-        (
-            "example.com",
-            "Database",
-            "spec.disks[name]",
-            "changeRule on spec.disks",
-        ),
         (
             "app",
             "Deployment",
@@ -298,6 +359,9 @@ fn a_field_policy_that_guards_nothing_is_found_without_a_crd() {
     ] {
         lint(group, kind, path).exits(1).says(finding);
     }
+    lint("", "Secret", "stringData.key")
+        .exits(2)
+        .says("folds stringData into data");
     lint("", "Secret", "data.key").exits(0);
     lint("example.com", "Database", "spec.disks[name].size").exits(0);
     lint("serving.knative.dev", "Service", "spec.template").exits(0);

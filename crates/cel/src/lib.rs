@@ -28,5 +28,6 @@ pub use error::{CompileError, ErrorKind, EvalError};
 pub use escape::{is_identifier, quote, unescape};
 pub use estimate::Sizes;
 pub use program::{Program, Scope};
+pub use reads::Dependency;
 pub use types::{Opaque, Type};
 pub use value::{ListStore, MapStore, Value};

@@ -7,7 +7,7 @@ use holdfast_core::KubeVersion;
 
 use super::error::Outcome;
 use super::tree::Node;
-use super::{Budget, EvalError, Type, Value, eval, reads};
+use super::{Budget, Dependency, EvalError, Type, Value, eval, reads};
 
 #[derive(Debug)]
 pub struct Program {
@@ -41,10 +41,35 @@ impl Program {
 
     /// As [`Self::reads`], with what it reads by way of these definitions.
     pub fn reads_through(&self, variable: &str, definitions: &[Self]) -> Vec<Vec<String>> {
-        self.variables
-            .iter()
-            .rposition(|name| **name == *variable)
+        self.slot(variable)
             .map_or_else(Vec::new, |slot| reads::paths(&self.root, slot, definitions))
+    }
+
+    /// Narrower than [`Self::reads`], for deciding whether a write can have changed the result.
+    pub fn dependencies(&self, variable: &str) -> Vec<Dependency> {
+        self.slot(variable)
+            .map_or_else(Vec::new, |slot| reads::dependencies(&self.root, slot))
+    }
+
+    /// Whether the expression says what holds if the variable is null.
+    pub fn expects_null(&self, variable: &str) -> bool {
+        self.slot(variable)
+            .is_some_and(|slot| reads::expects_null(&self.root, slot))
+    }
+
+    /// Whether the outermost operator is `&&`.
+    pub fn is_conjunction(&self) -> bool {
+        matches!(
+            self.root,
+            Node::Logic {
+                decided_by: false,
+                ..
+            }
+        )
+    }
+
+    fn slot(&self, variable: &str) -> Option<usize> {
+        self.variables.iter().rposition(|name| **name == *variable)
     }
 
     pub fn uses(&self, variable: &str) -> bool {

@@ -16,6 +16,7 @@ pub enum Segment {
     /// `["a/b"]`
     Key(String),
     /// `[name]`: every item of a list, paired with the earlier item that has the same `name`.
+    /// The key may be nested or have several parts, as in `[ref.name]` and `[port,protocol]`.
     KeyedItems(String),
     /// `[*]`: every item of a list or value of a map.
     AllItems,
@@ -28,6 +29,16 @@ impl Segment {
             Self::Field(name) | Self::Key(name) => Some(name),
             Self::KeyedItems(_) | Self::AllItems => None,
         }
+    }
+
+    /// The parts of a list's key, each as the names that lead to it from an item.
+    pub fn key_parts(&self) -> impl Iterator<Item = std::str::Split<'_, char>> {
+        let key = match self {
+            Self::KeyedItems(key) => Some(key),
+            _ => None,
+        };
+        let parts = key.into_iter().flat_map(|key| key.split(','));
+        parts.map(|part| part.split('.'))
     }
 
     /// The step that this segment takes, if it takes only one.
@@ -176,7 +187,7 @@ fn bracketed(text: &str) -> Result<(Segment, &str), String> {
         .strip_prefix('\'')
         .and_then(|quoted| quoted.split_once('\''))
     {
-        return Ok((Segment::Key(key.into()), rest));
+        return literal(key).map(|()| (Segment::Key(key.into()), rest));
     }
     if text.starts_with('"') {
         let mut strings = serde_json::Deserializer::from_str(text).into_iter::<String>();
@@ -184,8 +195,32 @@ fn bracketed(text: &str) -> Result<(Segment, &str), String> {
             .next()
             .and_then(Result::ok)
             .ok_or("a quoted key is not closed, or has a bad escape")?;
-        return Ok((Segment::Key(key), &text[strings.byte_offset()..]));
+        let (written, rest) = text.split_at(strings.byte_offset());
+        return literal(written).map(|()| (Segment::Key(key), rest));
     }
+    let (mut key, mut rest) = (String::new(), text);
+    loop {
+        let (name, after) = key_name(rest)?;
+        key += name;
+        match after.split_at_checked(1) {
+            Some((separator @ ("." | ","), after)) => {
+                key += separator;
+                rest = after.trim_start_matches(' ');
+            }
+            _ => return Ok((Segment::KeyedItems(key), after)),
+        }
+    }
+}
+
+/// Whoever writes a `*` means a glob, which would guard nothing.
+fn literal(written: &str) -> Result<(), String> {
+    match written.contains('*') {
+        true => Err(r#"a quoted key is no glob: name each key, or take all with [*]; a key's own * is written "\u002a""#.into()),
+        false => Ok(()),
+    }
+}
+
+fn key_name(text: &str) -> Result<(&str, &str), String> {
     let (key, rest) = name(text)?;
     if key
         .trim_start_matches('-')
@@ -196,7 +231,7 @@ fn bracketed(text: &str) -> Result<(Segment, &str), String> {
             "[{key}] is a position, which another item can take; pair items by a key, as in [name], or use [*]"
         ));
     }
-    Ok((Segment::KeyedItems(key.into()), rest))
+    Ok((key, rest))
 }
 
 /// The form that parses back.
@@ -211,7 +246,10 @@ impl fmt::Display for Pattern {
             .try_for_each(|(position, segment)| match segment {
                 Segment::Field(name) if position == 0 => write!(f, "{name}"),
                 Segment::Field(name) => write!(f, ".{name}"),
-                Segment::Key(key) => write!(f, "[{}]", Value::from(key.as_str())),
+                Segment::Key(key) => {
+                    let quoted = Value::from(key.as_str()).to_string();
+                    write!(f, "[{}]", quoted.replace('*', r"\u002a"))
+                }
                 Segment::KeyedItems(key) => write!(f, "[{key}]"),
                 Segment::AllItems => f.write_str("[*]"),
             })
@@ -227,13 +265,15 @@ mod tests {
 
     #[test]
     fn every_kind_of_segment_parses() {
-        let pattern: Pattern = r#"spec.max-age["a\"]/b"]['c.d'][name][*]"#.parse().unwrap();
+        let pattern: Pattern = r#"spec.max-age["a\"]/b"]['c.d'][port, ref.name][*]"#
+            .parse()
+            .unwrap();
         let expected = [
             Segment::Field("spec".into()),
             Segment::Field("max-age".into()),
             Segment::Key("a\"]/b".into()),
             Segment::Key("c.d".into()),
-            Segment::KeyedItems("name".into()),
+            Segment::KeyedItems("port,ref.name".into()),
             Segment::AllItems,
         ];
         assert_eq!(pattern.0, expected);
@@ -248,6 +288,9 @@ mod tests {
             ("spec.a[", "field name should follow"),
             ("spec.a[0]", "is a position"),
             ("spec.a[\"b", "not closed"),
+            ("spec.a[\"b*\"]", "no glob"),
+            ("spec.a['*']", "no glob"),
+            ("spec.a[b,]", "expected a field name"),
             ("metadata.labels[a/b]", "quoted map key"),
             ("metadata.labels.a/b", "write a key with other characters"),
         ] {
@@ -260,7 +303,7 @@ mod tests {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 2000, ..ProptestConfig::default() })]
 
         #[test]
-        fn what_parses_prints_back(text in r#"a(\.é|\[|\]|"|'|\\|\*|b|\["\PC{0,2}"\]){0,6}"#) {
+        fn what_parses_prints_back(text in r#"a(\.é|\[|\]|"|'|\\|\*|b|,|\["\\u002a"\]|\["\PC{0,2}"\]){0,6}"#) {
             if let Ok(pattern) = text.parse::<Pattern>() {
                 prop_assert_eq!(pattern.to_string().parse::<Pattern>(), Ok(pattern));
             }

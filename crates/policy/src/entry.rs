@@ -1,19 +1,27 @@
 //! Compiles one item of a FieldPolicy's `fields`.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use holdfast_cel::Type;
-use holdfast_core::{FieldPath, Pattern, Segment};
-use serde_json::Value;
+use holdfast_core::{FieldPath, KubeVersion, Pattern, Segment};
 
-use super::format::{FieldSpec, Required, Spec};
-use super::rule::Runs;
+use super::format::{Change, FieldSpec, Match, Required, Spec};
+use super::primitives::{self, Primitive};
+use super::rule::Visit;
+use super::watch::Watch;
 use super::wording::one_line;
-use super::{Check, DefaultRule, Entry, Expression, Mask, Rule, Subject};
+use super::{DefaultRule, DeleteRule, Entry, Expression, Mask, Rule, Subject, ending, idle};
 
 /// The key at fault, and what is wrong with it.
 pub type BadKey = (&'static str, String);
+
+/// A policy as written, for one of its targets.
+#[derive(Clone, Copy)]
+pub struct Source<'a> {
+    pub spec: &'a Spec,
+    pub target: &'a Match,
+    pub kube_version: Option<KubeVersion>,
+}
 
 pub struct Compiled {
     pub entry: Arc<Entry>,
@@ -21,21 +29,17 @@ pub struct Compiled {
     pub default: Option<DefaultRule>,
 }
 
-pub fn compile(policy: &Spec, index: usize, field: &FieldSpec) -> Result<Compiled, BadKey> {
+pub fn compile(policy: Source<'_>, index: usize, field: &FieldSpec) -> Result<Compiled, BadKey> {
     let compiler = Compiler { policy, field };
     let path = parse_path("path", &field.path)?;
-    compiler.refuse_idle_keys(&path)?;
+    idle::refuse(policy.target, field, &path)?;
     let entry = Arc::new(Entry {
         index,
         path,
-        action: field.action.unwrap_or(policy.action),
+        action: field.action.unwrap_or(policy.spec.action),
         unset: field.unset,
         when: compiler.cel("when", &field.when, Subject::Write, Some(Type::Bool))?,
-        message: field
-            .message
-            .as_deref()
-            .map(one_line)
-            .filter(|message| !message.is_empty()),
+        message: message(&field.message),
         message_expression: compiler.cel(
             "messageExpression",
             &field.message_expression,
@@ -47,7 +51,7 @@ pub fn compile(policy: &Spec, index: usize, field: &FieldSpec) -> Result<Compile
     });
     let (rules, default) = (compiler.rules(&entry)?, compiler.default(&entry)?);
     if rules.is_empty() && default.is_none() && !field.sensitive {
-        let keys = "change, transitions, required, rule, changeRule, default or sensitive";
+        let keys = "change, transitions, required, writers, unique, rule, changeRule, default or sensitive";
         return Err(("path", format!("the entry does nothing; give it {keys}")));
     }
     Ok(Compiled {
@@ -62,53 +66,69 @@ pub fn parse_path(key: &'static str, text: &str) -> Result<Pattern, BadKey> {
         .map_err(|cause| (key, format!("malformed path {text:?}: {cause}")))
 }
 
-/// The text by which `transitions` knows a value.
-pub fn state_name(value: &Value) -> Option<String> {
-    match value {
-        Value::String(text) => Some(text.clone()),
-        Value::Bool(_) | Value::Number(_) => Some(value.to_string()),
-        Value::Null | Value::Array(_) | Value::Object(_) => None,
+pub fn compile_delete_rule(policy: Source<'_>, index: usize) -> Result<DeleteRule, BadKey> {
+    let written = &policy.spec.delete_rules[index];
+    let compile = |key, source, result| cel(policy, key, source, Subject::Deletion, Some(result));
+    let computed = written.message_expression.as_deref();
+    Ok(DeleteRule {
+        rule: compile("rule", &written.rule, Type::Bool)?,
+        entry: Entry {
+            index: policy.spec.fields.len() + index,
+            action: policy.spec.action,
+            message: message(&written.message),
+            message_expression: computed
+                .map(|it| compile("messageExpression", it, Type::String))
+                .transpose()?,
+            hint: written.hint.as_deref().map(one_line),
+            ..Entry::default()
+        },
+        hides_message: false,
+    })
+}
+
+fn message(written: &Option<String>) -> Option<String> {
+    written.as_deref().map(one_line).filter(|it| !it.is_empty())
+}
+
+fn cel(
+    policy: Source<'_>,
+    key: &'static str,
+    source: &str,
+    subject: Subject,
+    result: Option<Type>,
+) -> Result<Expression, BadKey> {
+    let expression = Expression::compile(source, subject, result).map_err(|cause| (key, cause))?;
+    let is_undeclared = |name: &&String| !name.is_empty() && !policy.spec.facts.contains_key(*name);
+    match expression.facts.iter().find(is_undeclared) {
+        Some(name) => Err((
+            key,
+            format!("facts.{name} is not declared under spec.facts"),
+        )),
+        None => Ok(expression.on(policy.kube_version)),
     }
 }
 
+/// Whether the path stands for the items of a list, or for the key by which they pair. Neither can be
+/// missing from an item, so a rule on them is about the items that come and go.
+fn stands_for_items(path: &Pattern) -> bool {
+    let Some(list) = path.0.iter().rposition(|it| it.name().is_none()) else {
+        return false;
+    };
+    let below: Vec<_> = path.0[list + 1..]
+        .iter()
+        .filter_map(Segment::name)
+        .collect();
+    path.0[list]
+        .key_parts()
+        .any(|part| below.is_empty() || part.eq(below.iter().copied()))
+}
+
 struct Compiler<'a> {
-    policy: &'a Spec,
+    policy: Source<'a>,
     field: &'a FieldSpec,
 }
 
 impl Compiler<'_> {
-    /// A key that can have no effect is a mistake that would leave a field unguarded.
-    fn refuse_idle_keys(&self, path: &Pattern) -> Result<(), BadKey> {
-        let field = self.field;
-        let compares =
-            field.change.is_some() || field.transitions.is_some() || field.change_rule.is_some();
-        let idle = [
-            (
-                !field.except.is_empty() && field.change.is_none(),
-                "except",
-                "needs `change`",
-            ),
-            (
-                field.always && field.rule.is_none(),
-                "always",
-                "needs `rule`",
-            ),
-            (
-                field.no_default_warning.is_some() && field.default.is_none(),
-                "noDefaultWarning",
-                "needs `default`",
-            ),
-            (
-                compares && path.0.contains(&Segment::AllItems),
-                "path",
-                "[*] can't pair an item with its earlier self; name the list's key, as in [name]",
-            ),
-        ];
-        idle.into_iter()
-            .find(|(idle, ..)| *idle)
-            .map_or(Ok(()), |(_, key, cause)| Err((key, cause.into())))
-    }
-
     fn cel(
         &self,
         key: &'static str,
@@ -116,76 +136,124 @@ impl Compiler<'_> {
         subject: Subject,
         result: Option<Type>,
     ) -> Result<Option<Expression>, BadKey> {
-        let Some(source) = source else {
-            return Ok(None);
-        };
-        let expression =
-            Expression::compile(source, subject, result).map_err(|cause| (key, cause))?;
-        match expression
-            .facts
-            .iter()
-            .find(|name| !name.is_empty() && !self.policy.facts.contains_key(*name))
-        {
-            Some(name) => Err((
-                key,
-                format!("facts.{name} is not declared under spec.facts"),
-            )),
-            None => Ok(Some(expression)),
-        }
+        let compile = |source| cel(self.policy, key, source, subject, result);
+        source.as_deref().map(compile).transpose()
     }
 
     fn rules(&self, entry: &Arc<Entry>) -> Result<Vec<Rule>, BadKey> {
-        let field = self.field;
-        let at = |path: Pattern, check: Check| Rule {
-            entry: entry.clone(),
-            path,
-            check,
-            except: Mask::Nothing,
-            hides_values: false,
-        };
-        let here = |check: Check| at(entry.path.clone(), check);
+        let (field, path) = (self.field, &entry.path);
         let mut rules = Vec::new();
+        let mut add = |primitive: Arc<dyn Primitive>, visits: &[Visit], excepts: bool| {
+            for visit in visits {
+                let except = if excepts {
+                    self.mask(path)?
+                } else {
+                    Mask::Nothing
+                };
+                rules.push(self.rule(entry, primitive.clone(), *visit, except));
+            }
+            Ok::<_, BadKey>(())
+        };
+        let fields = [Visit::Fields];
+        let by_item = |exact| match stands_for_items(path) {
+            true => vec![Visit::Items, Visit::Lost { exact }],
+            false => fields.into(),
+        };
         if let Some(change) = field.change {
-            rules.push(Rule {
-                except: self.mask(&entry.path)?,
-                ..here(Check::Change(change))
-            });
+            let visits = by_item(matches!(change, Change::Never | Change::SetOnce));
+            add(primitives::of_change(change, field.compare), &visits, true)?;
         }
-        if let Some(transitions) = &field.transitions {
-            rules.push(here(Check::Transitions(successors(transitions)?)));
+        if let Some(written) = &field.transitions {
+            let transitions =
+                primitives::Transitions::new(written).map_err(|cause| ("transitions", cause))?;
+            add(Arc::new(transitions), &by_item(false), false)?;
         }
         match field.required {
             None | Some(Required::Always(false)) => {}
-            Some(Required::Always(true)) => rules.push(here(Check::Required)),
+            Some(Required::Always(true)) => add(Arc::new(primitives::Required), &fields, false)?,
             Some(Required::Conditionally(_)) => {
-                let (child, parent) = (entry.path.0.split_last())
-                    .and_then(|(last, parent)| Some((last.step()?, parent)))
-                    .ok_or((
+                let cause = || {
+                    (
                         "required",
                         "WithParent needs a path that ends in a field".to_owned(),
-                    ))?;
-                rules.push(at(Pattern(parent.to_vec()), Check::HasChild(child)));
+                    )
+                };
+                let child = path.0.last().and_then(Segment::name).ok_or_else(cause)?;
+                add(Arc::new(primitives::HasChild(child.into())), &fields, false)?;
             }
         }
-        if let Some(rule) = self.cel("rule", &field.rule, Subject::Field, Some(Type::Bool))? {
-            let without_old_value = !rule.needs("oldSelf");
-            let on_create = without_old_value && !rule.needs("oldObject");
-            let runs = Runs {
-                if_unchanged: field.always,
-                without_old_value,
-                on_create,
-            };
-            rules.push(here(Check::Holds { rule, runs }));
+        if let Some(names) = field.writers.clone() {
+            let mut siblings = self
+                .policy
+                .spec
+                .fields
+                .iter()
+                .filter(|it| it.path.parse().as_ref() == Ok(path));
+            let default = siblings.find_map(|it| it.default.clone());
+            let default = self.cel("default", &default, Subject::Write, None)?;
+            let visits = [Visit::Fields, Visit::Lost { exact: true }];
+            let visits = &visits[..if path.item_levels() > 0 { 2 } else { 1 }];
+            add(
+                Arc::new(primitives::Writers { names, default }),
+                visits,
+                true,
+            )?;
         }
-        let change_rule = self.cel(
+        if field.unique {
+            add(Arc::new(primitives::Unique), &fields, false)?;
+        }
+        if let Some(rule) = self.cel("rule", &field.rule, Subject::Field, Some(Type::Bool))? {
+            add(
+                Arc::new(primitives::Holds::new(rule, field.always)),
+                &fields,
+                false,
+            )?;
+        }
+        if let Some(rule) = self.cel(
             "changeRule",
             &field.change_rule,
             Subject::Field,
             Some(Type::Bool),
-        )?;
-        rules.extend(change_rule.map(|rule| here(Check::ChangeHolds(rule))));
-        rules.iter_mut().try_for_each(ignore_bookkeeping)?;
+        )? {
+            add(Arc::new(primitives::ChangeRule(rule)), &fields, false)?;
+        }
         Ok(rules)
+    }
+
+    fn rule(
+        &self,
+        entry: &Arc<Entry>,
+        primitive: Arc<dyn Primitive>,
+        visit: Visit,
+        mut except: Mask,
+    ) -> Rule {
+        let mut path = entry.path.clone();
+        if primitive.child().is_some() {
+            path.0.pop();
+        }
+        match (primitive.compares(), primitive.expression()) {
+            (true, _) => except.add_bookkeeping(&path, false),
+            // An object that has broken the rule all along must still get and lose its finalizers.
+            (false, Some(_)) => except.add_bookkeeping(&path, true),
+            (false, None) => {}
+        }
+        let expressions = primitive.expression().into_iter().chain(&entry.when);
+        let watched = expressions.filter(|_| !primitive.compares());
+        let watches: Vec<_> = watched.flat_map(Watch::all_of).collect();
+        let seen = [&entry.path]
+            .into_iter()
+            .chain(watches.iter().map(|it| &it.path));
+        Rule {
+            leeway: ending::leeway(self.policy.target, seen),
+            entry: entry.clone(),
+            path,
+            primitive,
+            visit,
+            except,
+            watches,
+            hides_values: false,
+            hides_message: false,
+        }
     }
 
     fn mask(&self, path: &Pattern) -> Result<Mask, BadKey> {
@@ -231,51 +299,7 @@ impl Compiler<'_> {
             field,
             value,
             warning,
+            hides_warning: false,
         }))
     }
-}
-
-/// A rule on the whole object, or on all of `metadata`, would otherwise find a change in every write.
-fn ignore_bookkeeping(rule: &mut Rule) -> Result<(), BadKey> {
-    const EVERY_WRITE: [&str; 3] = ["managedFields", "resourceVersion", "generation"];
-    const DELETION: [&str; 3] = [
-        "finalizers",
-        "deletionTimestamp",
-        "deletionGracePeriodSeconds",
-    ];
-    let keys = match rule.check {
-        Check::Change(_) | Check::ChangeHolds(_) | Check::Transitions(_) => EVERY_WRITE.to_vec(),
-        // An old object that breaks the rule must still be able to go.
-        Check::Holds { .. } => [EVERY_WRITE, DELETION].concat(),
-        _ => Vec::new(),
-    };
-    for key in keys {
-        if let Some(inside @ [_, ..]) = Pattern::of_names(&["metadata", key])
-            .0
-            .strip_prefix(&rule.path.0[..])
-        {
-            rule.except
-                .add(inside)
-                .map_err(|cause| ("except", cause.to_owned()))?;
-        }
-    }
-    Ok(())
-}
-
-fn successors(
-    transitions: &BTreeMap<String, Vec<Value>>,
-) -> Result<BTreeMap<String, Vec<String>>, BadKey> {
-    let names = |state: &String, next: &[Value]| {
-        let names: Option<Vec<String>> = next.iter().map(state_name).collect();
-        names.ok_or_else(|| {
-            (
-                "transitions",
-                format!("the successors of {state:?} must be strings, numbers or booleans"),
-            )
-        })
-    };
-    transitions
-        .iter()
-        .map(|(state, next)| Ok((state.clone(), names(state, next)?)))
-        .collect()
 }

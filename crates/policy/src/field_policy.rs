@@ -11,7 +11,8 @@ use holdfast_yaml::Document;
 
 use super::entry::{self, BadKey, parse_path};
 use super::exceptions::Exception;
-use super::format::{FactSpec, Match, Names, PolicyFile, Spec, Targets};
+use super::format::{Deletion, FactSpec, Match, Names, PolicyFile, Spec, Targets};
+use super::primitives::deletion::DeleteRule;
 use super::target::{self, selector_fault};
 use super::{Action, DefaultRule, Entry, Expression, Options, Rule, Subject};
 
@@ -31,8 +32,14 @@ pub struct FieldPolicy {
     pub exempt: Names,
     pub exceptions: Vec<Exception>,
     pub(crate) clock: Option<fn() -> SystemTime>,
-    /// What an unreleased DELETE meets, if deletion is guarded.
+    /// What a DELETE meets if it breaks the guard or a rule. `None` if there is neither.
     pub deletion: Option<Action>,
+    pub deletion_guard: Option<Deletion>,
+    pub delete_rules: Vec<DeleteRule>,
+    /// The fields whose defaults are made from secrets.
+    pub(crate) derived_secrets: Vec<Pattern>,
+    /// Its kind has secrets, which an expression's error could quote.
+    pub(crate) has_secrets: bool,
     pub check_only: bool,
     pub facts: BTreeMap<String, Fact>,
     pub entries: Vec<Arc<Entry>>,
@@ -95,6 +102,7 @@ impl FieldPolicy {
         let condition = target.condition.as_ref().and_then(|source| {
             let compiled = Expression::compile(source, Subject::Version, Some(Type::Bool));
             compiled
+                .map(|it| it.on(options.kube_version))
                 .map_err(|cause| note(matching(), ("condition", cause)))
                 .ok()
         });
@@ -118,9 +126,14 @@ impl FieldPolicy {
                 Err(fault) => note(under(&["spec", "exceptions"]).index(index), fault),
             }
         }
+        let source = entry::Source {
+            spec,
+            target,
+            kube_version: options.kube_version,
+        };
         let (mut entries, mut rules, mut defaults) = (Vec::new(), Vec::new(), Vec::new());
         for (index, field) in spec.fields.iter().enumerate() {
-            match entry::compile(spec, index, field) {
+            match entry::compile(source, index, field) {
                 Ok(compiled) => {
                     entries.push(compiled.entry);
                     rules.extend(compiled.rules);
@@ -128,6 +141,21 @@ impl FieldPolicy {
                 }
                 Err(fault) => note(under(&["spec", "fields"]).index(index), fault),
             }
+        }
+        let mut delete_rules = Vec::new();
+        for index in 0..spec.delete_rules.len() {
+            match entry::compile_delete_rule(source, index) {
+                Ok(rule) => delete_rules.push(rule),
+                Err(fault) => note(under(&["spec", "deleteRules"]).index(index), fault),
+            }
+        }
+        if let Some(cause) = spec.exempt.fault() {
+            note(under(&["spec"]), ("exempt", cause));
+        }
+        let guards_deletion = spec.deletion.is_some() || !spec.delete_rules.is_empty();
+        if spec.fields.is_empty() && !guards_deletion {
+            let cause = "the policy guards nothing; give it fields, deletion or deleteRules";
+            note(FieldPath::default(), ("spec", cause.into()));
         }
         if !problems.is_empty() {
             return Err(problems);
@@ -143,7 +171,11 @@ impl FieldPolicy {
             exempt: spec.exempt.clone(),
             exceptions,
             clock: options.clock,
-            deletion: spec.deletion.map(|_| spec.action),
+            deletion: guards_deletion.then_some(spec.action),
+            deletion_guard: spec.deletion,
+            delete_rules,
+            derived_secrets: Vec::new(),
+            has_secrets: false,
             check_only: spec.check_only,
             facts,
             entries,
@@ -167,8 +199,7 @@ impl FieldPolicy {
     }
 
     pub fn exempts(&self, user: &User) -> bool {
-        self.exempt.users.contains(&user.username)
-            || user.groups.iter().any(|it| self.exempt.groups.contains(it))
+        self.exempt.includes(user)
     }
 
     /// Whether a default lies in `status`, and so is carried forward on writes to `/status`.

@@ -7,30 +7,34 @@ pub mod lint;
 pub mod render;
 pub mod stored;
 
+mod ending;
 mod entry;
 mod exceptions;
 mod expression;
 mod field_policy;
 pub mod format;
+mod idle;
 mod loaded;
 mod mask;
-
+mod names;
+mod primitives;
 mod projection;
 mod rule;
 mod secrets;
 mod set;
 mod target;
+mod watch;
 pub mod wording;
 
 pub use doors::{Right, Rights};
-pub use entry::state_name;
 pub use expression::{Expression, Subject};
 pub use field_policy::FieldPolicy;
 pub use format::{Action, Change, Unset};
 pub use loaded::Loaded;
 pub use mask::Mask;
+pub use primitives::deletion::DeleteRule;
 pub use projection::Projection;
-pub use rule::{Check, DefaultRule, Entry, Rule};
+pub use rule::{DefaultRule, Entry, Rule};
 pub use set::{Options, PolicySet};
 
 pub const DEFAULT_NAMESPACE: &str = "holdfast-system";

@@ -2,7 +2,16 @@
 
 use std::collections::BTreeMap;
 
-use holdfast_core::Segment;
+use holdfast_core::{Pattern, Segment};
+
+/// What the server changes in any write.
+const BOOKKEEPING: [&str; 5] = [
+    "managedFields",
+    "resourceVersion",
+    "generation",
+    "deletionTimestamp",
+    "deletionGracePeriodSeconds",
+];
 
 #[derive(Debug, Default)]
 pub enum Mask {
@@ -15,6 +24,31 @@ pub enum Mask {
 }
 
 impl Mask {
+    /// For the value at `path`. All of `metadata`, or the whole object, would otherwise differ in every write.
+    pub fn add_bookkeeping(&mut self, path: &Pattern, with_finalizers: bool) {
+        for key in BOOKKEEPING
+            .into_iter()
+            .chain(with_finalizers.then_some("finalizers"))
+        {
+            if let Some(inside @ [_, ..]) = Pattern::of_names(&["metadata", key])
+                .0
+                .strip_prefix(&path.0[..])
+            {
+                // It fails only beside an exception for every field, whose author has chosen what counts.
+                let _ = self.add(inside);
+            }
+        }
+    }
+
+    /// Whether applying it takes a step for each item of a list.
+    pub fn enters_items(&self) -> bool {
+        match self {
+            Self::Nothing | Self::Everything => false,
+            Self::Fields(masks) => masks.values().any(Self::enters_items),
+            Self::Items(_) => true,
+        }
+    }
+
     pub fn add(&mut self, path: &[Segment]) -> Result<(), &'static str> {
         let Some((first, rest)) = path
             .split_first()

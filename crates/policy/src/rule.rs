@@ -1,14 +1,18 @@
 //! The compiled rules of a FieldPolicy, which the engine runs and `render` translates.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use holdfast_core::{FieldPath, Pattern, Step};
+use holdfast_core::{FieldPath, Pattern};
 
-use super::{Action, Change, Expression, Mask, Unset};
+use super::ending::Leeway;
+use super::primitives::Primitive;
+use super::watch::Watch;
+use super::{Action, Expression, Mask, Unset};
 
-/// What the rules that come from one item of `fields` have in common.
+/// What the rules that come from one item of `fields`, or of `deleteRules`, have in common.
+#[derive(Default)]
 pub struct Entry {
+    /// The items of `deleteRules` are counted after those of `fields`.
     pub index: usize,
     pub path: Pattern,
     pub action: Action,
@@ -22,34 +26,29 @@ pub struct Entry {
 
 pub struct Rule {
     pub entry: Arc<Entry>,
-    /// The value that `check` looks at: the entry's field, or its parent.
+    /// The value that the primitive looks at: the entry's field, or its parent.
     pub path: Pattern,
-    pub check: Check,
+    pub(crate) primitive: Arc<dyn Primitive>,
+    pub(crate) visit: Visit,
     /// What does not count as a change.
     pub except: Mask,
+    pub(crate) watches: Vec<Watch>,
+    pub(crate) leeway: Vec<Leeway>,
     /// The value is, holds or lies within a secret of any policy.
     pub hides_values: bool,
+    /// The entry's `messageExpression` reads a secret.
+    pub(crate) hides_message: bool,
 }
 
-pub enum Check {
-    Change(Change),
-    Transitions(BTreeMap<String, Vec<String>>),
-    Required,
-    /// `required: WithParent`, checked on the parent.
-    HasChild(Step),
-    Holds {
-        rule: Expression,
-        runs: Runs,
-    },
-    ChangeHolds(Expression),
-}
-
-/// Where a `rule` runs, given that its field is present.
-#[derive(Clone, Copy)]
-pub struct Runs {
-    pub if_unchanged: bool,
-    pub without_old_value: bool,
-    pub on_create: bool,
+/// Which items of the lists on its path a rule looks at.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Visit {
+    /// The new object's. One without a partner is new, as a created object is.
+    Fields,
+    /// The same, but an item that the last list gains is a field that was added.
+    Items,
+    /// The old object's that are gone. If `exact`, one that only shares its key with a survivor is gone too.
+    Lost { exact: bool },
 }
 
 pub struct DefaultRule {
@@ -57,35 +56,69 @@ pub struct DefaultRule {
     pub field: FieldPath,
     pub value: Expression,
     pub warning: Option<Expression>,
+    /// The warning reads a secret.
+    pub(crate) hides_warning: bool,
 }
 
 impl Rule {
     pub fn expressions(&self) -> impl Iterator<Item = &Expression> {
-        let own = match &self.check {
-            Check::Holds { rule, .. } | Check::ChangeHolds(rule) => Some(rule),
-            _ => None,
-        };
-        own.into_iter()
-            .chain(&self.entry.when)
+        self.deciding_expressions()
             .chain(&self.entry.message_expression)
     }
 
-    /// A ValidatingAdmissionPolicy can't hold such a rule.
+    pub(crate) fn deciding_expressions(&self) -> impl Iterator<Item = &Expression> {
+        self.primitive
+            .expression()
+            .into_iter()
+            .chain(&self.entry.when)
+    }
+
+    pub(crate) fn message_expression(&self) -> Option<&Expression> {
+        self.entry
+            .message_expression
+            .as_ref()
+            .filter(|_| !self.hides_message)
+    }
+
     pub fn reads_facts(&self) -> bool {
         self.expressions()
             .any(|expression| !expression.facts.is_empty())
     }
 
+    /// A ValidatingAdmissionPolicy can't hold the rule.
     pub fn needs_webhook(&self) -> bool {
-        self.reads_facts()
+        self.expressions().any(Expression::needs_webhook)
+    }
+
+    /// Its ValidatingAdmissionPolicy passes over a list that is too long for the server's cost limit.
+    pub fn may_abstain(&self) -> bool {
+        self.path.item_levels() > 0 || self.primitive.walks_value()
+    }
+
+    /// Its verdict hangs on who writes, so a stored object can't be said to break it.
+    pub fn asks_who(&self) -> bool {
+        self.primitive.asks_who()
+            || self
+                .deciding_expressions()
+                .any(|it| it.reads_of_request("userInfo"))
     }
 
     pub fn judges_create(&self) -> bool {
-        match &self.check {
-            Check::Required | Check::HasChild(_) => true,
-            Check::Holds { runs, .. } => runs.on_create,
-            Check::Change(_) | Check::Transitions(_) | Check::ChangeHolds(_) => false,
-        }
+        self.primitive.judges_create() && !self.looks_back()
+    }
+
+    /// It runs on an update that changes nothing that it reads.
+    pub fn runs_always(&self) -> bool {
+        self.primitive.runs_always()
+    }
+
+    /// The other fields whose change makes the rule run.
+    pub fn watches(&self) -> impl Iterator<Item = &Pattern> {
+        self.watches.iter().map(|watch| &watch.path)
+    }
+
+    pub(crate) fn looks_back(&self) -> bool {
+        matches!(self.visit, Visit::Lost { .. })
     }
 
     /// A computed message is its author's own account of the values.
@@ -97,7 +130,7 @@ impl Rule {
     pub fn normalises(&self) -> bool {
         self.entry.unset == Unset::Zero
             || !matches!(self.except, Mask::Nothing)
-            || matches!(self.check, Check::Change(_) | Check::ChangeHolds(_))
+            || self.primitive.looks_inside()
     }
 }
 

@@ -78,7 +78,8 @@ impl PolicySet {
                 field_policies.iter_mut().for_each(settle);
                 let fact_sources =
                     fact_sources(&field_policies, admission_policies.fact_sources(&schemas));
-                let groups = index(&mut field_policies);
+                secrets::mark(&mut field_policies);
+                let groups = index(&field_policies);
                 Ok(Self {
                     field_policies,
                     admission_policies,
@@ -205,7 +206,7 @@ fn settle(policy: &mut FieldPolicy) {
     policy.subresources = policy.reached_subresources();
 }
 
-fn index(policies: &mut [FieldPolicy]) -> HashMap<String, Group> {
+fn index(policies: &[FieldPolicy]) -> HashMap<String, Group> {
     let mut groups: HashMap<String, Group> = HashMap::new();
     for (position, policy) in policies.iter().enumerate() {
         let target = &policy.target;
@@ -228,14 +229,6 @@ fn index(policies: &mut [FieldPolicy]) -> HashMap<String, Group> {
             .map(|position| &policies[*position]);
         let target = &policies[resource.policies[0]].target;
         resource.secrets = secrets::patterns(&target.group, &target.kind, own);
-        for position in &resource.policies {
-            for rule in &mut policies[*position].rules {
-                rule.hides_values = resource
-                    .secrets
-                    .iter()
-                    .any(|secret| secret.overlaps(&rule.entry.path));
-            }
-        }
     }
     groups
 }

@@ -7,11 +7,13 @@ use crate::entry::BadKey;
 use crate::format::Match;
 
 pub fn faults(target: &Match) -> impl Iterator<Item = BadKey> {
-    let not_one = |text: &str| text.contains(['/', '*', ' ']);
+    let not_one = |text: &str| text.contains(['/', '*', ' ', ',']);
+    let not_plain = |text: &str| not_one(text) || text.contains(char::is_uppercase);
     let faults = [
         (
             "group",
-            not_one(&target.group).then(|| "must be one API group, without a version".into()),
+            not_plain(&target.group)
+                .then(|| "must be one API group, in lower case and without a version".into()),
         ),
         (
             "kind",
@@ -19,15 +21,16 @@ pub fn faults(target: &Match) -> impl Iterator<Item = BadKey> {
         ),
         (
             "resource",
-            (target.resource.is_empty() || not_one(&target.resource))
-                .then(|| "must name one resource, without a subresource".into()),
+            (target.resource.is_empty() || not_plain(&target.resource)).then(|| {
+                "must name one resource, as a plural in lower case and without a subresource".into()
+            }),
         ),
         (
             "versions",
             target
                 .versions
                 .iter()
-                .any(|it| it.is_empty() || not_one(it))
+                .any(|it| it.is_empty() || not_plain(it))
                 .then(|| "must list versions such as v1; leave it out for all".into()),
         ),
         (

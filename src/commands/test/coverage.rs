@@ -13,7 +13,7 @@ const BUILT_IN: &str = "built-in:";
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Part {
-    /// An entry of a FieldPolicy's `fields`.
+    /// An entry of a FieldPolicy's `fields`, or of its `deleteRules`, which are counted after them.
     Field(usize),
     Deletion,
     /// A ValidatingAdmissionPolicy.
@@ -67,7 +67,16 @@ impl Coverage {
                     "the deletion guard",
                 );
             }
-            for (index, field) in spec["fields"].as_array().into_iter().flatten().enumerate() {
+            let listed = |key: &str| spec[key].as_array().map_or(&[][..], Vec::as_slice);
+            for index in 0..listed("deleteRules").len() {
+                let place = path(&["spec", "deleteRules"]).index(index);
+                add(
+                    Part::Field(listed("fields").len() + index),
+                    place,
+                    "a delete rule",
+                );
+            }
+            for (index, field) in listed("fields").iter().enumerate() {
                 // An entry that only marks a secret has nothing to trip.
                 let mut keys = field.as_object().into_iter().flat_map(|it| it.keys());
                 if keys.any(|key| key != "path" && key != "sensitive") {

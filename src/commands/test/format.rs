@@ -42,6 +42,8 @@ pub struct Case {
     pub subresource: Option<Subresource>,
     #[serde(default)]
     pub user: User,
+    #[serde(default, rename = "dryRun")]
+    pub dry_run: bool,
     #[serde(default)]
     pub facts: Vec<Value>,
     pub verdict: Verdict,

@@ -108,7 +108,7 @@ fn load(
     errors: &mut Vec<Problem>,
 ) -> Result<PolicySet, Vec<Problem>> {
     let key = |it: &Document| (it.value.kind().to_owned(), it.value.name().to_owned());
-    let named: HashSet<_> = source::read_rules(&rules.policies)
+    let named: HashSet<_> = crate::load::read_policies(&rules.policies)
         .documents
         .iter()
         .map(key)

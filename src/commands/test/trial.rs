@@ -55,7 +55,8 @@ impl Trial {
             ..
         } = &self.decision;
         if !unjudged.is_empty() {
-            return Some(format!("could not be judged: {}", lines(unjudged)));
+            let lines = lines(unjudged).replace("--as and --as-group", "the case's `user`");
+            return Some(format!("could not be judged: {lines}"));
         }
         let is_expected = |violation: &Violation| {
             let field = violation.field.as_ref().map(FieldPath::to_string);
@@ -138,6 +139,7 @@ fn request(set: &PolicySet, suite: &Suite, case: &Case) -> Request {
         },
         object,
         old_object,
+        dry_run: case.dry_run,
         ..Request::default()
     }
 }

@@ -3,8 +3,7 @@
 use fastrand::Rng;
 use serde_json::{Value, json};
 
-const SINGLE_PATHS: [&str; 8] = [
-    "metadata",
+const SINGLE_PATHS: [&str; 7] = [
     "spec",
     "spec.a",
     "spec.b",
@@ -13,7 +12,13 @@ const SINGLE_PATHS: [&str; 8] = [
     "spec.items",
     "status.a",
 ];
-const KEYED_PATHS: [&str; 3] = [
+const WHOLE_PATHS: [&str; 3] = [".", "metadata", "metadata.finalizers"];
+const KEYED_PATHS: [&str; 8] = [
+    "spec.items[name].name",
+    "spec.items[name,a]",
+    "spec.items[name,ref.id].a",
+    "spec.items[ref.id]",
+    "spec.items[name].items[name]",
     "spec.items[name]",
     "spec.items[name].a",
     "spec.items[name].items[name].a",
@@ -24,7 +29,13 @@ const EVERY_PATHS: [&str; 4] = [
     "spec.b[*]",
     "spec.items[*].items[*].a",
 ];
-const RULES: [&str; 7] = [
+const RULES: [&str; 13] = [
+    "self != object.?spec.?a.orValue(1)",
+    "!has(object.status) || size(object.metadata.?finalizers.orValue([])) != 1",
+    "self != 1 && self == oldSelf && self != 'A'",
+    "request.operation == 'CREATE' || request.?subResource.hasValue() || self == oldSelf",
+    "request.userInfo.username == 'admin' && self != 2",
+    "self != true && object.?status.?a.orValue(0) != 2",
     "self != 1",
     "type(self) == string // a comment",
     "self > 1",
@@ -33,10 +44,12 @@ const RULES: [&str; 7] = [
     "type(self) != map || has(self.c)",
     "oldObject.metadata.name == 'nobody'",
 ];
+/// It fails on an object without `spec.a`, and only there.
+pub const FRAGILE: &str = "object.spec.a != 1";
 const CONDITIONS: [&str; 3] = [
-    "object.spec.a != 1",
-    "has(object.spec) && has(object.spec.b)",
-    "object.spec.?a.orValue(0) != 'A'",
+    FRAGILE,
+    "has(object.spec) && type(object.spec) == map && has(object.spec.b)",
+    "!has(object.spec) || type(object.spec) != map || object.spec.?a.orValue(0) != 'A'",
 ];
 
 pub fn pick<T: Clone>(rng: &mut Rng, options: &[T]) -> T {
@@ -59,16 +72,65 @@ pub fn policy(rng: &mut Rng, name: &str) -> Value {
         &CONDITIONS.map(Value::from),
     );
     let fields: Vec<_> = (0..rng.usize(1..5)).map(|_| field(rng)).collect();
+    let other = json!({"group": "example.com", "kind": "Other", "resource": "others"});
     let mut spec = json!({"match": target, "fields": fields});
-    sometimes(rng, &mut spec, "deletion", 4, &[json!("Guarded")]);
+    sometimes(rng, &mut spec, "match", 10, &[json!([other, target])]);
+    sometimes(
+        rng,
+        &mut spec,
+        "deletion",
+        4,
+        &[json!("Guarded"), json!("Guarded"), json!("Never")],
+    );
+    let delete_rules = [
+        json!([{"rule": "oldObject.metadata.name.endsWith('1')", "hint": "wait"}, {"rule": "type(oldObject.spec.a) != int", "message": "a number"}]),
+        json!([{"rule": "'system:authenticated' in request.userInfo.groups && !has(oldObject.status)", "messageExpression": "oldObject.metadata.name + ' is busy'"}]),
+    ];
+    sometimes(rng, &mut spec, "deleteRules", 5, &delete_rules);
+    let exceptions: Vec<_> = (0..rng.usize(1..3)).map(|_| exception(rng, name)).collect();
+    sometimes(rng, &mut spec, "exceptions", 3, &[exceptions.into()]);
     sometimes(
         rng,
         &mut spec,
         "exempt",
         20,
-        &[json!({"users": ["admin"]}), json!({"groups": ["others"]})],
+        &[json!({"users": ["adm*"]}), json!({"groups": ["others"]})],
     );
     json!({"apiVersion": "holdfast.dev/v1alpha1", "kind": "FieldPolicy", "metadata": {"name": name}, "spec": spec})
+}
+
+fn exception(rng: &mut Rng, policy: &str) -> Value {
+    let until = pick(
+        rng,
+        &[
+            "2999-01-01T00:00:00Z",
+            "2999-01-01T00:00:00Z",
+            "2020-01-01T00:00:00+01:00",
+        ],
+    );
+    let mut exception = json!({"until": until, "reason": r#"a "move""#});
+    sometimes(
+        rng,
+        &mut exception,
+        "namespace",
+        2,
+        &[json!("default"), json!("default"), json!("other")],
+    );
+    sometimes(
+        rng,
+        &mut exception,
+        "name",
+        2,
+        &[json!(format!("{policy}-{}", 1))],
+    );
+    sometimes(
+        rng,
+        &mut exception,
+        "path",
+        2,
+        &["spec", "spec.b.c", "spec.items[*].a"].map(Value::from),
+    );
+    exception
 }
 
 fn field(rng: &mut Rng) -> Value {
@@ -77,7 +139,27 @@ fn field(rng: &mut Rng) -> Value {
         pick(rng, &paired),
         pick(rng, &[&paired[..], &EVERY_PATHS].concat()),
     );
-    let mut field = match rng.u8(..14) {
+    let mut field = match rng.u8(..22) {
+        14 => json!({"path": pick(rng, &WHOLE_PATHS), "change": "Never"}),
+        15 => json!({"path": pick(rng, &WHOLE_PATHS), "changeRule": "false"}),
+        16 | 17 => {
+            let mut field = json!({"path": pick(rng, &["spec.version", "spec.version", "spec.a"]), "change": "GrowOnly"});
+            sometimes(
+                rng,
+                &mut field,
+                "compare",
+                2,
+                &["Version", "Version", "Quantity"].map(Value::from),
+            );
+            field
+        }
+        18 | 19 => {
+            let others = json!({"users": ["ann", "admin:*"], "groups": ["admin"]});
+            json!({"path": any_path, "writers": pick(rng, &[others.clone(), others, json!({"groups": ["system:auth*"]})])})
+        }
+        20 | 21 => {
+            json!({"path": pick(rng, &[&KEYED_PATHS[..], &EVERY_PATHS].concat()), "unique": true})
+        }
         0..5 => {
             json!({"path": path, "change": pick(rng, &["Never", "SetOnce", "NoRemoval", "AppendOnly", "GrowOnly"])})
         }
@@ -128,14 +210,44 @@ fn field(rng: &mut Rng) -> Value {
 }
 
 fn value(rng: &mut Rng) -> Value {
-    let values = json!([null, 0, 1, 2, 10, 1.5, true, false, "", "A", "B", "1", "1Gi", "1024Mi", "1G", "1e1000", "a\n\"%s\" é", "long ".repeat(30),
+    let values = json!([null, 0, 1, 2, 10, 1.5, true, false, "", "A", "B", "1", "1Gi", "1024Mi", "1G", "1e1000", "a\n\"%s\" é", "long ".repeat(30), "long ".repeat(20) + "é" + &"er".repeat(50),
+        {"c": {"c": {"c": {"c": {"c": {"c": 1}}}}}},
         [], ["A"], ["A", "B"], ["B", "A", 1], [null], {}, {"c": 1}, {"c": null}, {"c": "", "d": {"e": 0}}, {"c": 1, "d": [{"e": null}]}]);
     pick(rng, values.as_array().unwrap())
+}
+
+pub fn version(rng: &mut Rng) -> Value {
+    let versions = json!([
+        "1.9",
+        "1.10",
+        "1.1",
+        "v1.10.0",
+        "1.10.0+b.1",
+        "1.10-rc.2",
+        "1.10.0-rc.10",
+        "1.10-rc",
+        "1.10-1",
+        "01.2.3.4",
+        "1.2.3.4.5",
+        "2",
+        2,
+        1.5,
+        "2Gi",
+        "latest"
+    ]);
+    pick(rng, versions.as_array().unwrap())
 }
 
 fn items(rng: &mut Rng, nested: bool) -> Value {
     let item = |rng: &mut Rng| {
         let mut item = json!({"name": pick(rng, &["x", "y", "z"]), "a": value(rng)});
+        sometimes(
+            rng,
+            &mut item,
+            "ref",
+            2,
+            &[json!({"id": 1}), json!({"id": 2})],
+        );
         if nested && rng.bool() {
             item["items"] = items(rng, false);
         }
@@ -147,7 +259,7 @@ fn items(rng: &mut Rng, nested: bool) -> Value {
 /// An object's `spec` and `status`.
 pub fn content(rng: &mut Rng) -> Value {
     let b = json!({"c": value(rng), "x/y \"z\"": value(rng)});
-    let mut content = json!({"spec": {"a": value(rng), "b": b, "items": items(rng, true)}, "status": {"a": value(rng)}});
+    let mut content = json!({"spec": {"a": value(rng), "b": b, "items": items(rng, true), "version": version(rng)}, "status": {"a": value(rng)}});
     for _ in 0..rng.usize(..3) {
         edit(rng, &mut content["spec"]);
     }

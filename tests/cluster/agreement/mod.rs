@@ -1,6 +1,8 @@
 //! The engine and the rendered ValidatingAdmissionPolicies give one verdict, in the same words.
 
+mod extremes;
 mod generate;
+mod words;
 
 use fastrand::Rng;
 use serde_json::{Value, json};
@@ -65,13 +67,14 @@ fn random_policies_and_edits_get_the_same_answer() {
         .collect();
     cluster.write("old.json", &list(&stored));
     cluster.write("policies.json", &list(&policies));
-    enforce(&cluster);
+    enforce(&cluster, "policies.json");
 
-    let (mut denials, mut same_words, mut disagreements) = (0, 0, Vec::new());
+    let (mut denials, mut compared, mut disagreements) = (0, [0; 2], Vec::new());
     for round in ROUNDS {
         let written: Vec<_> = stored
             .iter()
-            .map(|old| edited(&mut rng, old, &round))
+            .zip(policies.iter().cycle())
+            .map(|(old, policy)| edited(&mut rng, old, &policy["spec"], &round))
             .collect();
         let offline = check(&cluster, &round, &written);
         for (n, (old, new)) in stored.iter().zip(&written).enumerate() {
@@ -81,13 +84,23 @@ fn random_policies_and_edits_get_the_same_answer() {
                 .unwrap();
             let reply = write(&cluster, &round, new);
             denials += usize::from(!reply.is_ok());
-            // The generated conditions read `spec.a`, and fail without it.
-            let guard_may_fail = [old, new].iter().any(|it| it["spec"].get("a").is_none());
-            match compare(result, &reply, guard_may_fail) {
-                Ok(worded) => same_words += usize::from(worded),
+            let is_fragile = policies[n % POLICIES]
+                .to_string()
+                .contains(generate::FRAGILE);
+            let guard_fails =
+                is_fragile && [old, new].iter().any(|it| it["spec"].get("a").is_none());
+            match words::compare(result, &reply, guard_fails) {
+                Ok(texts) => (0..2).for_each(|kind| compared[kind] += texts[kind]),
                 Err(fault) => {
-                    let content =
-                        |it: &Value| json!([it["spec"], it["status"], it["metadata"]["labels"]]);
+                    let content = |it: &Value| {
+                        json!([
+                            it["spec"],
+                            it["status"],
+                            it["metadata"]["labels"],
+                            it["metadata"]["finalizers"],
+                            it["metadata"]["deletionTimestamp"]
+                        ])
+                    };
                     let (policy, old, new) =
                         (&policies[n % POLICIES]["spec"], content(old), content(new));
                     disagreements.push(format!(
@@ -100,7 +113,8 @@ fn random_policies_and_edits_get_the_same_answer() {
     }
     let writes = stored.len() * ROUNDS.len();
     println!(
-        "seed {seed}: {writes} writes, {denials} denied, {same_words} of them compared word for word"
+        "seed {seed}: {writes} writes, {denials} denied; {} denials and {} warnings compared word for word",
+        compared[0], compared[1]
     );
     assert!(
         disagreements.is_empty(),
@@ -109,7 +123,10 @@ fn random_policies_and_edits_get_the_same_answer() {
         disagreements[..disagreements.len().min(5)].join("\n\n")
     );
     assert!(
-        same_words > writes / 20 && denials < writes / 2,
+        compared[0] > denials / 2
+            && compared[1] > writes / 100
+            && denials > writes / 10
+            && denials < writes / 2,
         "the cases are lopsided"
     );
 }
@@ -121,21 +138,20 @@ fn list(items: &[Value]) -> String {
 fn store(cluster: &Cluster, rng: &mut Rng, n: usize) -> Value {
     let content = generate::content(rng);
     let release = generate::pick(rng, &["true", "false"]);
-    let metadata = json!({"name": format!("t{n}"), "namespace": "default", "labels": {"policy": format!("p{}", n % POLICIES)},
-        "annotations": {"holdfast.dev/allow-delete": release}});
+    let metadata = json!({"name": format!("p{}-{}", n % POLICIES, n / POLICIES), "namespace": "default", "labels": {"policy": format!("p{}", n % POLICIES)},
+        "finalizers": ["example.com/a", "example.com/b"], "annotations": {"holdfast.dev/allow-delete": release}});
     let thing = json!({"apiVersion": "example.com/v1", "kind": "Thing", "metadata": metadata, "spec": content["spec"]});
     let mut created = cluster.create(&thing).assert_ok();
     created["status"] = content["status"].clone();
-    cluster
-        .request(
-            "PUT",
-            &format!("{}/status", path_of(&thing)),
-            Some(&created),
-        )
-        .assert_ok()
+    let status = format!("{}/status", path_of(&thing));
+    let stored = cluster.request("PUT", &status, Some(&created)).assert_ok();
+    match rng.u8(..6) {
+        0 => cluster.delete(&path_of(&thing)).assert_ok(),
+        _ => stored,
+    }
 }
 
-fn enforce(cluster: &Cluster) {
+fn enforce(cluster: &Cluster, file: &str) {
     let last = json!({"apiVersion": "holdfast.dev/v1alpha1", "kind": "FieldPolicy", "metadata": {"name": "last"}, "spec": {
         "match": {"group": "", "kind": "ConfigMap", "resource": "configmaps"}, "fields": [{"path": "data", "required": true}]}});
     cluster.write("last.json", &last.to_string());
@@ -143,17 +159,21 @@ fn enforce(cluster: &Cluster) {
         &mut cluster.holdfast(&[
             "render",
             "--packs=none",
-            "--policies=policies.json",
+            &format!("--policies={file}"),
             "--policies=last.json",
         ]),
         "",
     );
-    cluster
-        .kubectl_with(
-            &["create", "--validate=false", "-f", "-"],
-            &rendered.assert_ok(),
-        )
-        .assert_ok();
+    // One at a time, because the server compiles each, and a busy machine would outlast any one timeout.
+    for object in rendered.assert_ok().split("\n---\n") {
+        let object = holdfast_yaml::parse_value(object).unwrap();
+        let resource = match object["kind"] == "ValidatingAdmissionPolicy" {
+            true => "validatingadmissionpolicies",
+            false => "validatingadmissionpolicybindings",
+        };
+        let path = format!("/apis/admissionregistration.k8s.io/v1/{resource}");
+        cluster.request("POST", &path, Some(&object)).assert_ok();
+    }
     // The server learns of policies and of bindings in the order of their creation.
     let probe = json!({"metadata": {"name": "probe"}});
     eventually("the last policy is in force", || {
@@ -167,13 +187,22 @@ fn enforce(cluster: &Cluster) {
     });
 }
 
-fn edited(rng: &mut Rng, old: &Value, round: &Round) -> Value {
+fn edited(rng: &mut Rng, old: &Value, policy: &Value, round: &Round) -> Value {
     let mut new = old.clone();
     if round.method == "POST" {
         new["metadata"] = json!({"name": format!("new-{}", old["metadata"]["name"].as_str().unwrap()),
             "namespace": "default", "labels": old["metadata"]["labels"]});
-    } else if rng.u8(..15) == 0 {
+    } else if rng.u8(..4) == 0 {
+        new["metadata"]["finalizers"] = json!(["example.com/a"]);
+        if rng.bool() {
+            return new;
+        }
+    } else if rng.u8(..15) == 0 && policy["deletion"].is_null() && policy["deleteRules"].is_null() {
+        // Freeing a guarded object is refused by another policy, and the server names only one.
         new["metadata"]["labels"] = json!({});
+    }
+    if new["spec"].is_object() && rng.bool() {
+        new["spec"]["version"] = generate::version(rng);
     }
     for _ in 0..rng.usize(1..4) {
         let part = generate::pick(rng, &["spec", "spec", "spec", "status"]);
@@ -217,57 +246,4 @@ fn write(cluster: &Cluster, round: &Round, new: &Value) -> Reply {
         &format!("{path}{}?dryRun=All", round.subresource),
         Some(new).filter(|_| round.method != "DELETE"),
     )
-}
-
-/// Whether a denial's words could be compared: where an expression fails, the server speaks for itself.
-fn compare(offline: &Value, reply: &Reply, guard_may_fail: bool) -> Result<bool, String> {
-    let lines = |key: &str| -> Vec<String> {
-        let line = |it: &Value| {
-            format!(
-                "{}: {}",
-                it["field"].as_str().unwrap(),
-                it["message"].as_str().unwrap()
-            )
-        };
-        offline[key]
-            .as_array()
-            .unwrap()
-            .iter()
-            .map(line)
-            .filter(|line| !line.contains("is exempt"))
-            .collect()
-    };
-    let (violations, warnings, message) = (lines("violations"), lines("warnings"), reply.message());
-    if offline["allowed"] != reply.is_ok() {
-        return Err(format!(
-            "offline {violations:?}, but the server: {}",
-            if reply.is_ok() { "allowed" } else { &message }
-        ));
-    }
-    if warnings.is_empty() != reply.warnings.is_empty() {
-        return Err(format!(
-            "offline warns {warnings:?}, but the server {:?}",
-            reply.warnings
-        ));
-    }
-    let failed = violations
-        .iter()
-        .any(|line| line.contains("the expression failed"));
-    let said = message
-        .split_once("denied request: ")
-        .map_or("", |(_, said)| said);
-    if reply.is_ok() || failed || (guard_may_fail && !said.contains(&violations[0])) {
-        return Ok(false);
-    }
-    // The server takes a map's entries in any order.
-    let same = violations.iter().all(|line| said.contains(line))
-        && said.len() == violations.join("; ").len();
-    if same {
-        Ok(true)
-    } else {
-        Err(format!(
-            "offline: {}\nserver:  {said}",
-            violations.join("; ")
-        ))
-    }
 }

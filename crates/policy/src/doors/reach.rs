@@ -1,6 +1,6 @@
 //! Which fields a rule depends on, and so which doors lead to it.
 
-use crate::{Check, Expression, FieldPolicy, Mask, Rule};
+use crate::{Expression, FieldPolicy, Mask, Rule};
 
 /// Field names from the top of an object. It stands for everything below them too.
 pub type Path = Vec<String>;
@@ -35,11 +35,9 @@ impl Rule {
 
     /// The paths whose change makes the rule run.
     pub(crate) fn triggers(&self) -> Vec<Path> {
-        let others = match &self.check {
-            Check::Holds { rule, .. } | Check::ChangeHolds(rule) => Some(rule),
-            _ => None,
-        };
-        let others = others.into_iter().flat_map(object_reads);
+        let others = self
+            .watches()
+            .map(|it| it.leading_names().map(Into::into).collect());
         others.chain([self.own_path()]).collect()
     }
 
@@ -106,6 +104,10 @@ impl FieldPolicy {
         let release = path(&["metadata", "annotations", crate::wording::ALLOW_DELETE]);
         let labels =
             (!self.target.object_selector.is_empty()).then(|| path(&["metadata", "labels"]));
-        self.condition_reads().chain([release]).chain(labels)
+        let by_rules = self.deletion_expressions().flat_map(object_reads);
+        self.condition_reads()
+            .chain([release])
+            .chain(labels)
+            .chain(by_rules)
     }
 }

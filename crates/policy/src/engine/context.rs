@@ -3,11 +3,13 @@
 use std::cell::OnceCell;
 use std::sync::Arc;
 
-use holdfast_cel::{self as cel, Budget};
+use holdfast_cel::{self as cel, Budget, ErrorKind};
 use holdfast_core::{Decision, Request, Violation};
 use holdfast_facts::{FactSource, Facts, Index};
 use serde_json::Value;
 
+use crate::exceptions::Exception;
+use crate::expression::request_value;
 use crate::{Action, Entry, Expression, FieldPolicy, PolicySet, wording};
 
 pub struct Context<'a> {
@@ -23,9 +25,11 @@ pub struct Context<'a> {
 }
 
 /// Why an expression gave no result.
+#[derive(Clone)]
 pub enum Failure {
     Error(String),
     UnknownFact(String),
+    UnknownUser,
 }
 
 impl<'a> Context<'a> {
@@ -100,6 +104,10 @@ impl<'a> Context<'a> {
             json(object.as_ref()),
             json(old_object.as_ref()),
             facts,
+            match expression.reads_request {
+                true => request_value(self.request),
+                false => json(None),
+            },
             json(sides[1]),
             json(sides[0]),
         ];
@@ -111,6 +119,12 @@ impl<'a> Context<'a> {
             )
             .map_err(|error| match self.unknown_fact(expression) {
                 Some(source) => Failure::UnknownFact(source.kind.kind.clone()),
+                None if error.kind() == ErrorKind::Unknown
+                    && self.request.user.username.is_empty()
+                    && expression.reads_of_request("userInfo") =>
+                {
+                    Failure::UnknownUser
+                }
                 // An error may quote any value that the expression read.
                 None if self.may_read_secrets(expression) => {
                     Failure::Error(error.redacted().into())
@@ -120,16 +134,10 @@ impl<'a> Context<'a> {
     }
 
     fn sources(&self, expression: &Expression) -> impl Iterator<Item = &FactSource> {
-        let is_read = |name: &String| {
-            expression
-                .facts
-                .iter()
-                .any(|it| it.is_empty() || it == name)
-        };
         self.policy
             .facts
             .iter()
-            .filter(move |(name, _)| is_read(name))
+            .filter(move |(name, _)| expression.reads_fact(name))
             .map(|(_, fact)| &fact.source)
     }
 
@@ -146,6 +154,18 @@ impl<'a> Context<'a> {
                 .any(|it| self.set.has_secrets(&it.kind.group, &it.resource))
     }
 
+    pub fn holds(
+        &self,
+        entry: &Entry,
+        expression: &Expression,
+        sides: [Option<&Value>; 2],
+    ) -> Result<bool, Failure> {
+        let result = self.evaluate(entry, expression, sides)?;
+        result
+            .as_bool()
+            .ok_or_else(|| Failure::Error("it gave no boolean".into()))
+    }
+
     pub fn text(
         &self,
         entry: &Entry,
@@ -160,76 +180,85 @@ impl<'a> Context<'a> {
         (!text.is_empty()).then_some(text)
     }
 
-    /// As with the condition, a `when` that fails switches nothing off.
-    pub fn is_on(&self, entry: &Entry) -> bool {
-        entry.when.as_ref().is_none_or(|when| {
-            self.evaluate(entry, when, [None; 2])
-                .ok()
-                .and_then(|on| on.as_bool())
-                != Some(false)
-        })
+    /// As with the condition, a `when` that fails switches nothing off. It is an error only if it hangs
+    /// on something that is not known.
+    pub fn is_on(&self, entry: &Entry) -> Result<bool, Failure> {
+        match entry
+            .when
+            .as_ref()
+            .map(|when| self.holds(entry, when, [None; 2]))
+        {
+            None | Some(Err(Failure::Error(_))) => Ok(true),
+            Some(result) => result,
+        }
     }
 
     /// Files a broken rule under what its action, an exemption and the facts at hand make of it.
-    pub fn record(&self, action: Action, mut violation: Violation, decision: &mut Decision) {
+    pub fn record(&self, action: Action, violation: Violation, decision: &mut Decision) {
+        self.record_broken(action, None, violation, None, decision);
+    }
+
+    /// The same for a rule that may have an exception, or have failed to give a result.
+    pub fn record_broken(
+        &self,
+        action: Action,
+        exception: Option<&Exception>,
+        mut violation: Violation,
+        failure: Option<Failure>,
+        decision: &mut Decision,
+    ) {
+        const GIVE_FACTS: &str = "give it with --facts; in a cluster, try again";
         let user = &self.request.user;
-        match action {
-            _ if self.unsure => self.record_unknown(
-                action,
-                violation,
-                &format!("Namespace {:?}", self.namespace_name()),
-                decision,
-            ),
-            Action::Deny if self.policy.exempts(user) => {
+        let unknown = match failure {
+            Some(Failure::UnknownFact(kind)) => {
+                Some((format!("the set of {kind} objects"), GIVE_FACTS))
+            }
+            Some(Failure::UnknownUser) => {
+                Some(("the user".into(), "name one with --as and --as-group"))
+            }
+            Some(Failure::Error(cause)) => {
+                violation.message += &format!(" (the expression failed: {cause})");
+                None
+            }
+            None => None,
+        };
+        let namespace = || (format!("Namespace {:?}", self.namespace_name()), GIVE_FACTS);
+        let is_exempt = action == Action::Deny && self.policy.exempts(user);
+        let list = match (
+            unknown.or_else(|| self.unsure.then(namespace)),
+            exception,
+            action,
+        ) {
+            (Some((unknown, hint)), None, Action::Deny) if !is_exempt => {
+                violation.message = format!(
+                    "could not judge whether {}: {unknown} is not known",
+                    violation.message
+                );
+                violation.hint = Some(hint.into());
+                &mut decision.unjudged
+            }
+            // What can't deny needs no verdict, and a warning on a guess would be noise.
+            (Some(_), ..) => return,
+            (None, Some(exception), _) => {
+                violation.message += &exception.words();
+                violation.hint = None;
+                &mut decision.warnings
+            }
+            _ if is_exempt => {
                 violation.message += &format!(", but {:?} is exempt", user.username);
                 violation.hint = None;
-                decision.warnings.push(violation);
                 if !decision.exemptions.contains(&self.policy.name) {
                     decision.exemptions.push(self.policy.name.clone());
                 }
+                &mut decision.warnings
             }
-            Action::Deny => decision.violations.push(violation),
-            Action::Warn => decision.warnings.push(violation),
-            Action::Audit => decision.audited.push(violation),
-        }
-    }
-
-    /// What can't deny needs no verdict, and a warning on a guess would be noise.
-    pub fn record_unknown(
-        &self,
-        action: Action,
-        mut violation: Violation,
-        unknown: &str,
-        decision: &mut Decision,
-    ) {
-        if action == Action::Deny && !self.policy.exempts(&self.request.user) {
-            violation.message = format!(
-                "could not judge whether {}: {unknown} is not known",
-                violation.message
-            );
-            violation.hint = Some("give it with --facts; in a cluster, try again".into());
-            decision.unjudged.push(violation);
-        }
-    }
-
-    pub fn record_failure(
-        &self,
-        action: Action,
-        mut violation: Violation,
-        failure: Failure,
-        decision: &mut Decision,
-    ) {
-        match failure {
-            Failure::UnknownFact(kind) => self.record_unknown(
-                action,
-                violation,
-                &format!("the set of {kind} objects"),
-                decision,
-            ),
-            Failure::Error(cause) => {
-                violation.message += &format!(" (the expression failed: {cause})");
-                self.record(action, violation, decision);
-            }
+            (.., Action::Deny) => &mut decision.violations,
+            (.., Action::Warn) => &mut decision.warnings,
+            (.., Action::Audit) => &mut decision.audited,
+        };
+        // Two targets of one policy may both select the object.
+        if self.policy.position == 0 || !list.contains(&violation) {
+            list.push(violation);
         }
     }
 }

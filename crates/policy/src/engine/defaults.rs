@@ -21,7 +21,7 @@ pub fn fill(
     let in_reach = !writes_status || entry.path.leading_names().next() == Some("status");
     if !in_reach
         || present(default.field.get(object), entry.unset).is_some()
-        || !context.is_on(entry)
+        || matches!(context.is_on(entry), Ok(false))
     {
         return None;
     }
@@ -39,9 +39,14 @@ pub fn fill(
             Ok(value) => {
                 let value = value.to_json().filter(|value| !value.is_null());
                 let warning = default.warning.as_ref().filter(|_| value.is_none());
-                if let Some(warning) =
-                    warning.and_then(|warning| context.text(entry, warning, [None; 2]))
-                {
+                let words = |warning| match default.hides_warning {
+                    true => Some(format!(
+                        "{} is left without a default",
+                        entry.path.last_name()
+                    )),
+                    false => context.text(entry, warning, [None; 2]),
+                };
+                if let Some(warning) = warning.and_then(words) {
                     context.record(
                         Action::Warn,
                         Violation {
@@ -54,7 +59,14 @@ pub fn fill(
                 value?
             }
             Err(failure) => {
-                context.record_failure(entry.action, needs_default(), failure, decision);
+                let exception = context.exception(entry.action, &entry.path, &[]);
+                context.record_broken(
+                    entry.action,
+                    exception,
+                    needs_default(),
+                    Some(failure),
+                    decision,
+                );
                 return None;
             }
         },

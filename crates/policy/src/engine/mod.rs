@@ -1,12 +1,11 @@
 //! From a request to a decision. It reads only its arguments, so that `check` and the webhook agree.
 
 mod assumed_defaults;
-mod change;
 pub(crate) mod context;
 mod defaults;
 pub(crate) mod normal;
 mod offline;
-mod rules;
+pub(crate) mod rules;
 mod scope;
 pub(crate) mod sites;
 mod stored;

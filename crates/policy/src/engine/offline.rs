@@ -106,6 +106,7 @@ pub fn audit(set: &PolicySet, facts: &Facts, request: Request) -> Decision {
             .policy
             .rules
             .iter()
+            .filter(|rule| !rule.asks_who())
             .for_each(|rule| rules::judge(&context, rule, &mut decision));
     }
     decision

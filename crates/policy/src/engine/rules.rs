@@ -1,71 +1,114 @@
-//! Runs a FieldPolicy's rules. `render::rule` is its twin in CEL.
+//! Runs a rule at each of its fields. `render::rule` is its twin in CEL.
 
 use std::borrow::Cow;
+use std::cell::OnceCell;
+use std::collections::HashSet;
 
-use holdfast_core::{Decision, FieldPath, Object, Step, Violation, same};
+use holdfast_core::{Decision, Violation, same};
 use serde_json::Value;
 
 use super::context::{Context, Failure};
 use super::normal::{is_normal, normal, present, without};
-use super::sites::{self, Item, Site};
-use super::{Share, change, values};
-use crate::wording::{ALLOW_DELETE, DELETION_GUARDED};
-use crate::{Check, Expression, Rule, state_name};
+use super::sites::{self, Item};
+use super::values;
+pub use crate::primitives::deletion::judge as judge_deletion;
+use crate::{Expression, Rule, ending, watch};
 
-pub fn judge(context: &Context<'_>, rule: &Rule, decision: &mut Decision) {
-    let request = context.request;
-    let mut switched_on = None;
-    sites::visit(
-        &rule.path,
-        request.old_object.as_ref(),
-        request.object.as_ref(),
-        &mut |site, items| {
-            let unset = rule.entry.unset;
-            let site = Site {
-                old: present(site.old, unset),
-                new: present(site.new, unset),
-                ..site
-            };
-            let kept = is_kept(context, rule, site);
-            if matches!(kept, Ok(true))
-                || !*switched_on.get_or_insert_with(|| context.is_on(&rule.entry))
-            {
-                return;
-            }
-            let violation = violation(context, rule, site, items);
-            match kept {
-                Ok(_) => context.record(rule.entry.action, violation, decision),
-                Err(failure) => {
-                    context.record_failure(rule.entry.action, violation, failure, decision)
-                }
-            }
-        },
-    );
+/// Of one rule. A long list that breaks it in every item must not fill the memory.
+const MOST_FINDINGS: usize = 100;
+
+/// One field, as a primitive sees it. What counts as absent is `None`.
+pub struct Field<'a, 'c> {
+    pub context: &'a Context<'c>,
+    pub rule: &'a Rule,
+    pub old: Option<&'a Value>,
+    pub new: Option<&'a Value>,
+    /// The object, or the list item that holds the field, was there before.
+    pub paired: bool,
+    /// The write changes another field that the rule reads.
+    pub stirred: bool,
+    /// The earlier object and the new one.
+    pub objects: [Option<&'a Value>; 2],
+    /// What `unique` finds once for all of a rule's fields.
+    pub repeated: &'a OnceCell<HashSet<Value>>,
 }
 
-pub fn judge_deletion(context: &Context<'_>, share: Share, decision: &mut Decision) {
-    let Some(action) = context.policy.deletion.filter(|it| share.takes(*it)) else {
-        return;
-    };
-    if context
-        .request
-        .old_object
-        .as_ref()
-        .and_then(|old| old.annotation(ALLOW_DELETE))
-        != Some("true")
-    {
-        let field =
-            FieldPath::of_fields(&["metadata", "annotations"]).with(Step::Key(ALLOW_DELETE.into()));
-        context.record(
-            action,
-            Violation::new(&context.policy.name, Some(field), DELETION_GUARDED),
-            decision,
-        );
+/// The old and the new value as they are compared. Null is absent.
+type Difference<'a> = Option<(Cow<'a, Value>, Cow<'a, Value>)>;
+
+impl<'a> Field<'a, '_> {
+    /// Most fields don't differ, and that costs no copy.
+    pub fn difference(&self) -> Difference<'a> {
+        (self.old != self.new)
+            .then(|| (compared(self.rule, self.old), compared(self.rule, self.new)))
+            .filter(|(old, new)| !same(old, new))
+    }
+
+    /// The difference, unless the field came with its object or item.
+    pub fn update(&self) -> Difference<'a> {
+        self.paired.then(|| self.difference()).flatten()
+    }
+
+    pub fn is_created(&self) -> bool {
+        self.objects[0].is_none()
+    }
+
+    pub fn holds(&self, expression: &Expression) -> Result<bool, Failure> {
+        self.context
+            .holds(&self.rule.entry, expression, [self.old, self.new])
     }
 }
 
+pub fn judge(context: &Context<'_>, rule: &Rule, decision: &mut Decision) {
+    let (request, entry) = (context.request, &rule.entry);
+    let earlier = ending::earlier(&rule.leeway, request);
+    let objects = [
+        earlier.as_ref().or(request.old_object.as_ref()),
+        request.object.as_ref(),
+    ];
+    let stirred = watch::is_stirred(rule, request, objects[0]);
+    let (repeated, switched_on) = (OnceCell::new(), OnceCell::new());
+    // Excepted findings are counted apart, so that they can't crowd out a denial.
+    let mut found = [0; 2];
+    sites::visit(&rule.path, rule.visit, objects, &mut |site, items| {
+        if found[0] > MOST_FINDINGS || matches!(switched_on.get(), Some(Ok(false))) {
+            return;
+        }
+        let [old, new] = [site.old, site.new].map(|it| present(it, entry.unset));
+        let field = Field {
+            context,
+            rule,
+            old,
+            new,
+            paired: site.paired,
+            stirred,
+            objects,
+            repeated: &repeated,
+        };
+        let failure = match rule.primitive.is_broken(&field) {
+            Ok(false) => return,
+            broken => broken.err(),
+        };
+        let failure = match switched_on.get_or_init(|| context.is_on(entry)) {
+            Ok(false) => return,
+            Ok(true) => failure,
+            Err(unknown) => Some(unknown.clone()),
+        };
+        let exception = context.exception(entry.action, &entry.path, items);
+        let count = &mut found[usize::from(exception.is_some())];
+        *count += 1;
+        if *count <= MOST_FINDINGS + 1 {
+            let mut violation = violation(field, items);
+            if *count > MOST_FINDINGS {
+                violation.message += ", and no later item is listed";
+            }
+            context.record_broken(entry.action, exception, violation, failure, decision);
+        }
+    });
+}
+
 /// The value as the rule compares and shows it. Null is absent.
-fn compared<'a>(rule: &Rule, value: Option<&'a Value>) -> Cow<'a, Value> {
+pub fn compared<'a>(rule: &Rule, value: Option<&'a Value>) -> Cow<'a, Value> {
     match value {
         Some(value) if rule.normalises() && !is_normal(value, rule.entry.unset, &rule.except) => {
             Cow::Owned(without(normal(value, rule.entry.unset), &rule.except))
@@ -74,104 +117,39 @@ fn compared<'a>(rule: &Rule, value: Option<&'a Value>) -> Cow<'a, Value> {
     }
 }
 
-/// The compared values, if they differ. Most fields don't, and that costs no copy.
-fn difference<'a>(rule: &Rule, site: Site<'a>) -> Option<(Cow<'a, Value>, Cow<'a, Value>)> {
-    (site.old != site.new)
-        .then(|| (compared(rule, site.old), compared(rule, site.new)))
-        .filter(|(old, new)| !same(old, new))
-}
-
-fn is_kept(context: &Context<'_>, rule: &Rule, site: Site<'_>) -> Result<bool, Failure> {
-    let update = || site.paired.then(|| difference(rule, site)).flatten();
-    let holds = |expression: &Expression| {
-        let result = context.evaluate(&rule.entry, expression, [site.old, site.new])?;
-        result
-            .as_bool()
-            .ok_or_else(|| Failure::Error("it gave no boolean".into()))
-    };
-    Ok(match &rule.check {
-        Check::Change(change) => {
-            update().is_none_or(|(old, new)| change::permits(*change, &old, &new))
-        }
-        Check::Transitions(_) => {
-            let follows = |new: &Value| {
-                successors(rule, site)
-                    .zip(state_name(new))
-                    .is_some_and(|(next, new)| next.contains(&new))
-            };
-            update().is_none_or(|(old, new)| old.is_null() || follows(&new))
-        }
-        Check::Required => site.new.is_some() || (site.paired && site.old.is_none()),
-        Check::HasChild(child) => {
-            let lacks = |parent: Option<&Value>| {
-                parent.is_some() && child_of(rule, parent, child).is_none()
-            };
-            !lacks(site.new) || lacks(site.old)
-        }
-        Check::Holds {
-            rule: expression,
-            runs,
-        } => {
-            let due = match site.old {
-                Some(_) => runs.if_unchanged || difference(rule, site).is_some(),
-                None => {
-                    runs.without_old_value
-                        && (runs.on_create || context.request.old_object.is_some())
-                }
-            };
-            site.new.is_none() || !due || holds(expression)?
-        }
-        Check::ChangeHolds(expression) => update().is_none() || holds(expression)?,
-    })
-}
-
-fn child_of<'a>(rule: &Rule, parent: Option<&'a Value>, child: &Step) -> Option<&'a Value> {
-    present(child.get(parent?), rule.entry.unset)
-}
-
-fn successors<'r>(rule: &'r Rule, site: Site<'_>) -> Option<&'r [String]> {
-    let Check::Transitions(transitions) = &rule.check else {
-        return None;
-    };
-    transitions.get(&state_name(site.old?)?).map(Vec::as_slice)
-}
-
-fn violation(
-    context: &Context<'_>,
-    rule: &Rule,
-    mut site: Site<'_>,
-    items: &[Item<'_>],
-) -> Violation {
+fn violation(mut field: Field<'_, '_>, items: &[Item<'_>]) -> Violation {
+    let Field { context, rule, .. } = field;
     let entry = &rule.entry;
-    if let Check::HasChild(child) = &rule.check {
-        (site.old, site.new) = (child_of(rule, site.old, child), None);
+    if let Some(child) = rule.primitive.child() {
+        (field.old, field.new) = (
+            present(field.old.and_then(|it| it.get(child)), entry.unset),
+            None,
+        );
     }
-    let (old, new) = (compared(rule, site.old), compared(rule, site.new));
-    let computed = entry
-        .message_expression
-        .as_ref()
-        .and_then(|it| context.text(entry, it, [site.old, site.new]));
-    let written = || {
-        if new.is_null() {
-            rule.removal_message()
-        } else {
-            rule.message(successors(rule, site))
-        }
-    };
-    let creating = context.request.old_object.is_none();
+    let (old, new) = (compared(rule, field.old), compared(rule, field.new));
+    let message = (rule.message_expression())
+        .and_then(|it| context.text(entry, it, [field.old, field.new]))
+        .or_else(|| entry.message.clone())
+        .or_else(|| rule.removal_message().filter(|_| new.is_null()))
+        .or_else(|| rule.primitive.closer_message(&field))
+        .unwrap_or_else(|| rule.primitive.message(rule.name()));
+    let only_new = field.is_created() || !rule.primitive.shows_change();
     let described = rule
         .shows_values()
-        .then(|| values::describe(&old, &new, creating));
+        .then(|| values::describe(&old, &new, only_new));
     let (values, within) = described.flatten().unzip();
+    // A lost item has no place in the new object, so its list stands for it.
+    let items = if rule.looks_back() { &[] } else { items };
     Violation {
-        policy: context.policy.name.clone(),
         rule: Some(entry.index),
-        field: Some(sites::path_of(&entry.path, items)).filter(|path| !path.0.is_empty()),
-        message: computed.unwrap_or_else(written),
         values,
         within: within.unwrap_or_default(),
         hint: entry.hint.clone(),
         sensitive: rule.hides_values,
-        reason: None,
+        ..Violation::new(
+            &context.policy.name,
+            Some(sites::path_of(&entry.path, items)).filter(|it| !it.0.is_empty()),
+            message,
+        )
     }
 }

@@ -1,12 +1,13 @@
 //! Puts a field's old and new value into words. `render::message` is its twin in CEL.
 
+use std::borrow::Cow;
 use std::sync::LazyLock;
 
 use holdfast_cel::{self as cel, Budget, Env, Program, Type};
 use holdfast_core::{Step, same};
 use serde_json::Value;
 
-use crate::wording::{DESCENT, SHOWN_CHARACTERS, show_value};
+use crate::wording::{DESCENT, LEAD_IN, SHOWN_CHARACTERS, TEXT, show_value};
 
 /// The words, and the steps down to the one part that differs. Null is absent.
 pub fn describe(mut old: &Value, mut new: &Value, creating: bool) -> Option<(String, Vec<Step>)> {
@@ -14,7 +15,7 @@ pub fn describe(mut old: &Value, mut new: &Value, creating: bool) -> Option<(Str
         return None;
     }
     if creating || same(old, new) {
-        return Some((format!("got {}", show(new)), Vec::new()));
+        return Some((format!("got {}", show(new, &text(new), 0)), Vec::new()));
     }
     let (mut inner, mut steps) = (String::new(), Vec::new());
     for _ in 0..DESCENT {
@@ -32,7 +33,10 @@ pub fn describe(mut old: &Value, mut new: &Value, creating: bool) -> Option<(Str
         steps.push(step);
     }
     let space = if inner.is_empty() { "" } else { " " };
-    let (was, now) = (show_difference(old, new), show_difference(new, old));
+    let (old, new) = (own_part(old, new), own_part(new, old));
+    let (old_text, new_text) = (text(&old), text(&new));
+    let start = start_of_difference(&old_text, &new_text);
+    let (was, now) = (show(&old, &old_text, start), show(&new, &new_text, start));
     Some((format!("{inner}{space}was {was}, now {now}"), steps))
 }
 
@@ -62,42 +66,79 @@ fn differences(old: &Value, new: &Value) -> Vec<Step> {
 }
 
 /// What two maps share would crowd out what changed.
-fn show_difference(value: &Value, other: &Value) -> String {
+fn own_part<'a>(value: &'a Value, other: &Value) -> Cow<'a, Value> {
     let Some((fields, other)) = value.as_object().zip(other.as_object()) else {
-        return show(value);
+        return Cow::Borrowed(value);
     };
     let changed = fields
         .iter()
         .filter(|(key, field)| differs(field, other.get(*key)));
-    show(
-        &changed
+    Cow::Owned(
+        changed
             .map(|(key, field)| (key.clone(), field.clone()))
             .collect(),
     )
 }
 
-fn show(value: &Value) -> String {
-    let is_plain = |text: &&str| {
-        text.len() <= SHOWN_CHARACTERS
-            && !text.contains(|c: char| c.is_control() || c == '"' || c == '\\')
-    };
-    // The usual case needs no interpreter.
-    if let Some(text) = value.as_str().filter(is_plain) {
-        return format!("\"{text}\"");
+/// In characters. Texts that fit the line, or differ early on, are shown from their start.
+fn start_of_difference(a: &str, b: &str) -> usize {
+    let fits = |text: &str| text.chars().nth(SHOWN_CHARACTERS).is_none();
+    let shared = a.chars().zip(b.chars()).take_while(|(a, b)| a == b).count();
+    match fits(a) && fits(b) || shared <= 2 * LEAD_IN {
+        true => 0,
+        false => shared - LEAD_IN,
     }
-    static SHOW: LazyLock<Option<Program>> = LazyLock::new(|| {
-        Env::new()
-            .variable("v", Type::Dyn)
-            .compile(&show_value())
-            .ok()
-    });
-    let shown = SHOW.as_ref().and_then(|show| {
-        show.eval(&[cel::Value::json(value)], &Budget::default())
-            .ok()
-    });
-    shown
+}
+
+/// By the CEL that a rendered policy runs, so that both spell a value alike.
+fn spell(program: &Option<Program>, variables: &[cel::Value<'_>]) -> String {
+    let spelt = program
+        .as_ref()
+        .and_then(|it| it.eval(variables, &Budget::default()).ok());
+    spelt
         .as_ref()
         .and_then(cel::Value::as_str)
         .unwrap_or("...")
         .to_owned()
+}
+
+fn compile(source: &str) -> Option<Program> {
+    let env = Env::new()
+        .variable("v", Type::Dyn)
+        .variable("s", Type::String);
+    env.variable("start", Type::Int).compile(source).ok()
+}
+
+fn text(value: &Value) -> Cow<'_, str> {
+    static PROGRAM: LazyLock<Option<Program>> = LazyLock::new(|| compile(TEXT));
+    match value {
+        Value::String(text) => text.into(),
+        _ => spell(&PROGRAM, &[cel::Value::json(value)]).into(),
+    }
+}
+
+fn show(value: &Value, text: &str, start: usize) -> String {
+    static PROGRAM: LazyLock<Option<Program>> = LazyLock::new(|| compile(&show_value()));
+    let needs_escape = |c: char| c.is_control() || c == '"' || c == '\\';
+    // The usual case needs no interpreter.
+    if value.is_string()
+        && start == 0
+        && text.len() <= SHOWN_CHARACTERS
+        && !text.contains(needs_escape)
+    {
+        return format!("\"{text}\"");
+    }
+    // One character stands for all that is left out, so that a huge text costs no more.
+    let lead = start.min(1);
+    let part: String = text
+        .chars()
+        .skip(start - lead)
+        .take(SHOWN_CHARACTERS + 2)
+        .collect();
+    let variables = [
+        cel::Value::json(value),
+        cel::Value::string(&part),
+        cel::Value::Int(lead as i64),
+    ];
+    spell(&PROGRAM, &variables)
 }

@@ -2,32 +2,43 @@
 //!
 //! The server runs such a rule only if its field is in both the old and the new object. So it can
 //! be bypassed wherever the field, or a parent, may be removed and added again. Whether another
-//! rule forbids that is found by trying it on a made-up object.
+//! rule forbids that is found by trying it on made-up objects.
 
 use holdfast_apiserver as apiserver;
 use holdfast_cel::{self as cel, Budget, Env, Program, Type, Value};
-use holdfast_core::{FieldPath, Problem};
+use holdfast_core::{FieldPath, Object, Problem};
 use holdfast_yaml::Document;
 use serde_json::Value as Json;
 
 use super::guard::Guard;
 use super::kinds::{items, text};
 use super::sample::{Hop, is_required, pointer, sample};
+use super::variants::{Sibling, forms};
 use crate::PolicySet;
 
+/// A field that can be taken away and put back, and the rules that this gets around.
 pub struct Hole<'a> {
     pub crd: &'a Document,
+    pub hops: Vec<Hop>,
+    pub removal: Removal,
+    pub through_status: bool,
+    pub rules: Vec<Bypassed<'a>>,
+}
+
+pub struct Removal {
+    /// The field can't be left out, but it can be null.
+    pub by_null: bool,
+    /// The other fields that the two writes must change too.
+    pub with: Vec<FieldPath>,
+}
+
+pub struct Bypassed<'a> {
     /// Where the rule stands in the CRD.
     pub place: FieldPath,
     pub rule: &'a Json,
     /// The schema that holds the rule, and the way to it.
     pub schema: &'a Json,
     pub hops: Vec<Hop>,
-    /// How many of the hops lead to the field that can be taken away.
-    pub removable: usize,
-    /// The field can't be left out, but it can be null.
-    pub by_null: bool,
-    pub through_status: bool,
 }
 
 struct Level<'a> {
@@ -178,28 +189,34 @@ impl<'a> Search<'a, '_> {
             let mut within_item = (1..=self.hops.len())
                 .rev()
                 .take_while(|depth| matches!(self.hops[depth - 1], Hop::Field(_)));
-            let Some((removable, by_null)) =
+            let Some((removable, removal)) =
                 within_item.find_map(|depth| Some((depth, self.removal(depth, &whole)?)))
             else {
                 continue;
             };
-            let mut of_this_crd = self
-                .found
-                .holes
-                .iter()
-                .rev()
-                .take_while(|hole| std::ptr::eq(hole.crd, self.crd));
-            if !of_this_crd.any(|hole| hole.hops == self.hops && hole.rule == rule.written) {
-                self.found.holes.push(Hole {
+            let bypassed = Bypassed {
+                place: rule.place.clone(),
+                rule: rule.written,
+                schema: level.schema,
+                hops: self.hops.clone(),
+            };
+            let (hops, through_status) = (&self.hops[..removable], self.through_status());
+            // Another version, or another copy of the CRD, may have the same hole.
+            let is_same =
+                |it: &&mut Hole| it.hops == hops && it.crd.value.name() == self.crd.value.name();
+            match self.found.holes.iter_mut().find(is_same) {
+                Some(hole)
+                    if hole.rules.iter().any(|it| {
+                        it.hops == self.hops && it.rule["rule"] == rule.written["rule"]
+                    }) => {}
+                Some(hole) => hole.rules.push(bypassed),
+                None => self.found.holes.push(Hole {
                     crd: self.crd,
-                    place: rule.place.clone(),
-                    rule: rule.written,
-                    schema: level.schema,
-                    hops: self.hops.clone(),
-                    removable,
-                    by_null,
-                    through_status: self.through_status(),
-                });
+                    hops: hops.into(),
+                    removal,
+                    through_status,
+                    rules: vec![bypassed],
+                }),
             }
         }
     }
@@ -227,8 +244,8 @@ impl<'a> Search<'a, '_> {
         )
     }
 
-    /// If the field at `depth` can be taken away and put back: whether it takes a null.
-    fn removal(&self, depth: usize, whole: &Json) -> Option<bool> {
+    /// How the field at `depth` can be taken away and put back, if it can.
+    fn removal(&self, depth: usize, whole: &Json) -> Option<Removal> {
         let Hop::Field(name) = &self.hops[depth - 1] else {
             return None;
         };
@@ -241,23 +258,53 @@ impl<'a> Search<'a, '_> {
         {
             return None;
         }
-        let mut without = whole.clone();
-        without
-            .pointer_mut(&pointer(&self.hops[..depth - 1]))?
-            .as_object_mut()?
-            .remove(name);
         let guard = Guard {
             set: self.set,
             crd: &self.crd.value["spec"],
             version: text(&self.version["name"]),
             through_status: self.through_status(),
         };
-        let possible = |old, new| !self.crd_forbids(depth, old, new) && !guard.forbids(old, new);
-        (possible(whole, &without) && possible(&without, whole)).then_some(stays)
+        let possible =
+            |old: &Json, new: &Json| !self.crd_forbids(depth, old, new) && !guard.forbids(old, new);
+        let siblings = self.siblings(depth);
+        let forms = forms(whole, &siblings);
+        let pairs = forms.iter().flat_map(|a| forms.iter().map(move |b| (a, b)));
+        let mut pairs: Vec<_> = pairs
+            .filter_map(|(a, b)| Some((a.changes(b, &siblings)?, a, b)))
+            .collect();
+        pairs.sort_by_key(|(with, ..)| with.len());
+        pairs.into_iter().find_map(|(with, whole, other)| {
+            let (whole, mut without) = (&whole.object, other.object.clone());
+            let parent = without.pointer_mut(&pointer(&self.hops[..depth - 1]))?;
+            parent.as_object_mut()?.remove(name);
+            (possible(whole, &without) && possible(&without, whole)).then_some(Removal {
+                by_null: stays,
+                with,
+            })
+        })
     }
 
-    /// A rule above the field that reads it and does not pass counts as a guard, whatever the
-    /// cause, so that a sound CRD is never blamed.
+    /// The other fields of the rules that read the field at `depth`.
+    fn siblings(&self, depth: usize) -> Vec<Sibling<'a>> {
+        let mut siblings: Vec<Sibling<'a>> = Vec::new();
+        for (above, level) in self.levels[..depth].iter().enumerate() {
+            let rules = level
+                .rules
+                .iter()
+                .filter(|it| reads(&it.program, &self.hops[above..depth]));
+            for sibling in rules.flat_map(|it| {
+                Sibling::all_of(&it.program, &self.hops[..above], level.schema, &self.hops)
+            }) {
+                if siblings.iter().all(|it| it.hops() != sibling.hops()) {
+                    siblings.push(sibling);
+                }
+            }
+        }
+        siblings
+    }
+
+    /// A rule above the field that reads it and does not pass counts as a guard, whatever the cause, so
+    /// that a sound CRD is never blamed. Any other rule counts if it is the write that it objects to.
     fn crd_forbids(&self, depth: usize, old: &Json, new: &Json) -> bool {
         self.levels[..depth]
             .iter()
@@ -268,22 +315,24 @@ impl<'a> Search<'a, '_> {
                     it.pointer(&place)
                         .map_or(Value::Null, |it| Value::typed(it, &level.self_type))
                 });
-                level
-                    .rules
-                    .iter()
-                    .filter(|rule| reads(&rule.program, way))
-                    .any(|rule| {
-                        let old = if rule.optional_old_self {
-                            Value::optional(Some(old.clone()))
-                        } else {
-                            old.clone()
-                        };
-                        !matches!(
-                            rule.program.eval(&[new.clone(), old], &Budget::default()),
-                            Ok(Value::Bool(true))
-                        )
-                    })
+                level.rules.iter().any(|rule| {
+                    !rule.passes(&old, &new)
+                        && (reads(&rule.program, way) || rule.passes(&old, &old))
+                })
             })
+    }
+}
+
+impl Rule<'_> {
+    fn passes<'v>(&'v self, old: &Value<'v>, new: &Value<'v>) -> bool {
+        let old = match self.optional_old_self {
+            true => Value::optional(Some(old.clone())),
+            false => old.clone(),
+        };
+        matches!(
+            self.program.eval(&[new.clone(), old], &Budget::default()),
+            Ok(Value::Bool(true))
+        )
     }
 }
 

@@ -14,8 +14,6 @@ pub(super) struct Kind<'a> {
     /// The served versions, each with its schema. That of a built-in kind is null.
     pub versions: Vec<(String, &'a Value)>,
     pub built_in: bool,
-    /// The path that the scale subresource writes to.
-    pub replicas: Option<&'a str>,
 }
 
 pub(super) struct Kinds<'a> {
@@ -89,12 +87,7 @@ impl<'a> Kinds<'a> {
 
 fn built_in<'a>() -> impl Iterator<Item = (String, Kind<'a>)> {
     apiserver::built_in_kinds().map(|(gvk, info)| {
-        let scales = matches!(
-            gvk.kind.as_str(),
-            "Deployment" | "StatefulSet" | "ReplicaSet" | "ReplicationController"
-        );
         let kind = Kind {
-            replicas: scales.then_some("spec.replicas"),
             name: gvk.kind,
             resource: info.resource,
             namespaced: info.namespaced,
@@ -109,11 +102,7 @@ fn of_crd(spec: &Value) -> (String, Kind<'_>) {
     let served = items(&spec["versions"])
         .iter()
         .filter(|version| version["served"] == true);
-    let replicas = served
-        .clone()
-        .find_map(|it| it["subresources"]["scale"]["specReplicasPath"].as_str());
     let kind = Kind {
-        replicas: replicas.and_then(|path| path.strip_prefix('.')),
         name: text(&spec["names"]["kind"]).into(),
         resource: text(&spec["names"]["plural"]).into(),
         namespaced: spec["scope"] == "Namespaced",

@@ -3,27 +3,9 @@
 use holdfast_core::{FieldPath, Pattern, Problem, Segment};
 use serde_json::Value;
 
-use super::idle;
-use super::kinds::{Kind, Kinds, items, text};
+use super::kinds::{Kind, Kinds, items};
+use crate::idle::is_in_metadata;
 use crate::{FieldPolicy, PolicySet};
-
-const METADATA: [&str; 15] = [
-    "name",
-    "generateName",
-    "namespace",
-    "selfLink",
-    "uid",
-    "resourceVersion",
-    "generation",
-    "creationTimestamp",
-    "deletionTimestamp",
-    "deletionGracePeriodSeconds",
-    "labels",
-    "annotations",
-    "ownerReferences",
-    "finalizers",
-    "managedFields",
-];
 
 pub(super) fn warnings(set: &PolicySet, kinds: &Kinds) -> Vec<Problem> {
     // A pack spans several releases of its CRDs, and its user could not mend it anyway.
@@ -35,15 +17,14 @@ pub(super) fn warnings(set: &PolicySet, kinds: &Kinds) -> Vec<Problem> {
         let problem = |(path, cause): (FieldPath, String)| {
             policy.document.problem(&path, format!("{path}: {cause}"))
         };
-        let flaws = flaws(policy, kinds).into_iter().chain(idle::flaws(policy));
-        flaws.map(problem)
+        flaws(policy, kinds).into_iter().map(problem)
     })
     .collect()
 }
 
 fn flaws(policy: &FieldPolicy, kinds: &Kinds) -> Vec<(FieldPath, String)> {
     let target = &policy.target;
-    let at = |key| FieldPath::of_fields(&["spec", "match", key]);
+    let at = |key| policy.place_of_target().field(key);
     let in_group = kinds.in_group(&target.group);
     let Some(kind) = in_group.iter().find(|kind| kind.name == target.kind) else {
         let meant = in_group
@@ -98,51 +79,7 @@ fn flaws(policy: &FieldPolicy, kinds: &Kinds) -> Vec<(FieldPath, String)> {
             &schemas,
         ));
     }
-    flaws.extend(scale_flaws(policy, kind));
     flaws
-}
-
-/// A write to `/scale` changes the replica count, and no FieldPolicy sees it.
-fn scale_flaws(policy: &FieldPolicy, kind: &Kind) -> Vec<(FieldPath, String)> {
-    let Some(replicas) = kind.replicas.and_then(|path| path.parse::<Pattern>().ok()) else {
-        return Vec::new();
-    };
-    let covers = |path: &Value| {
-        text(path)
-            .parse::<Pattern>()
-            .is_ok_and(|it| replicas.0.starts_with(&it.0))
-    };
-    let limits_it = |field: &Value| {
-        let limits_change = field
-            .get("change")
-            .is_some_and(|change| change != "NoRemoval");
-        let on_it_alone = text(&field["path"]).parse().as_ref() == Ok(&replicas);
-        let has_rule = ["rule", "changeRule", "transitions"]
-            .iter()
-            .any(|key| field.get(key).is_some());
-        (limits_change || on_it_alone && has_rule)
-            && covers(&field["path"])
-            && !items(&field["except"]).iter().any(covers)
-    };
-    let fields = items(&policy.document.value["spec"]["fields"])
-        .iter()
-        .enumerate();
-    let flaw = |(index, _)| {
-        let path = FieldPath::of_fields(&["spec", "fields"])
-            .index(index)
-            .field("path");
-        (
-            path,
-            format!(
-                "does not run for `kubectl scale`, which changes {replicas} through {}/scale",
-                kind.resource
-            ),
-        )
-    };
-    fields
-        .filter(|(_, field)| limits_it(field))
-        .map(flaw)
-        .collect()
 }
 
 fn field_flaws(fields: &Value, kind: &Kind, schemas: &[&Value]) -> Vec<(FieldPath, String)> {
@@ -180,7 +117,7 @@ fn segments_found(root: &Value, segments: &[Segment]) -> usize {
         let next = match segment.name() {
             Some("metadata") if is_resource => {
                 let field = segments.get(found + 1).and_then(Segment::name);
-                return if field.is_none_or(|it| METADATA.contains(&it)) {
+                return if field.is_none_or(is_in_metadata) {
                     segments.len()
                 } else {
                     found + 1
@@ -208,9 +145,20 @@ fn segments_found(root: &Value, segments: &[Segment]) -> usize {
 
 fn item_schema<'a>(schema: &'a Value, segment: &Segment) -> Option<&'a Value> {
     match segment {
-        Segment::KeyedItems(key) => schema
-            .get("items")
-            .filter(|items| items["properties"].get(key).is_some() || keeps_unknown_fields(items)),
+        Segment::KeyedItems(_) => schema.get("items").filter(|items| {
+            segment.key_parts().all(|mut names| {
+                let mut schema = *items;
+                names.all(|name| {
+                    schema = schema["properties"].get(name).unwrap_or(
+                        match keeps_unknown_fields(schema) {
+                            true => schema,
+                            false => &schema["additionalProperties"],
+                        },
+                    );
+                    !schema.is_null()
+                })
+            })
+        }),
         // The values of an object are of as many schemas as it has fields.
         _ if schema.get("properties").is_some() => Some(&Value::Bool(true)),
         _ => schema.get("items").or(schema.get("additionalProperties")),

@@ -3,34 +3,54 @@
 use std::collections::BTreeMap;
 
 use holdfast_cel::quote;
-use holdfast_core::{Object, Pattern, Segment};
+use holdfast_core::{Object, Pattern, Problem, Segment};
 use serde_json::{Value, json};
 
-use super::bypass::Hole;
+use super::bypass::{Bypassed, Hole};
 use super::kinds::text;
 use super::sample::{Hop, pointer};
+use crate::PolicySet;
 
 impl Hole<'_> {
-    pub fn message(&self) -> String {
-        let (field, removed) = (pattern(&self.hops), pattern(&self.hops[..self.removable]));
-        let rule = text(&self.rule["rule"])
-            .split_whitespace()
-            .collect::<Vec<_>>()
-            .join(" ");
-        let how = if self.by_null {
+    /// It stands at the first of the rules.
+    pub fn problem(&self) -> Problem {
+        let named = |it: &Bypassed| {
+            let rule: Vec<_> = text(&it.rule["rule"]).split_whitespace().collect();
+            format!("`{}` on {}", rule.join(" "), pattern(&it.hops))
+        };
+        let (rules, they) = match &self.rules.iter().map(named).collect::<Vec<_>>()[..] {
+            [others @ .., last] if !others.is_empty() => {
+                (format!("rules {} and {last}", others.join(", ")), "they do")
+            }
+            only => (format!("rule {}", only.concat()), "it does"),
+        };
+        let how = if self.removal.by_null {
             "set to null"
         } else {
             "removed"
         };
-        format!(
-            "the rule `{rule}` on {field} can be bypassed: it does not run when {removed} is {how} and added again"
-        )
+        let with = match self
+            .removal
+            .with
+            .iter()
+            .map(ToString::to_string)
+            .collect::<Vec<_>>()
+            .join(" and ")
+        {
+            none if none.is_empty() => none,
+            others => format!(", by writes that also change {others}"),
+        };
+        let message = format!(
+            "the {rules} can be bypassed: {they} not run when {} is {how} and added again{with}",
+            pattern(&self.hops)
+        );
+        self.crd.problem(&self.rules[0].place, message)
     }
 
     /// `NAME` is an object, and `NEW` the value that the rule would have refused.
     pub fn writes(&self) -> [String; 2] {
-        let path = Value::from(pointer(&self.hops[..self.removable]));
-        let take = match self.by_null {
+        let path = Value::from(pointer(&self.hops));
+        let take = match self.removal.by_null {
             true => format!(r#"[{{"op":"replace","path":{path},"value":null}}]"#),
             false => format!(r#"[{{"op":"remove","path":{path}}}]"#),
         };
@@ -48,12 +68,14 @@ impl Hole<'_> {
             )
         })
     }
+}
 
+impl Bypassed<'_> {
     /// It keeps the field in place, so that the CRD's own rule always runs.
     fn entry(&self) -> Value {
         let paired_by_path = |hop: &Hop| match hop {
             Hop::Field(_) => true,
-            Hop::Items(keys) => matches!(keys.as_slice(), [key] if is_plain(key)),
+            Hop::Items(keys) => keys.iter().all(|key| is_plain(key)),
             Hop::Values => false,
         };
         let (named, rest) = self.hops.split_at(
@@ -82,20 +104,26 @@ impl Hole<'_> {
     }
 }
 
-/// One for each CRD's name.
-pub fn policies(holes: &[Hole]) -> Vec<Value> {
+/// One for each CRD, named after it.
+pub fn policies(set: &PolicySet, holes: &[Hole]) -> Vec<Value> {
     let mut by_crd = BTreeMap::<_, (&Value, Vec<Value>)>::new();
     for hole in holes {
         let crd = &hole.crd.value;
         let (_, fields) = by_crd
             .entry(crd.name())
             .or_insert((&crd["spec"], Vec::new()));
-        let entry = hole.entry();
-        if !fields.contains(&entry) {
-            fields.push(entry);
+        for entry in hole.rules.iter().map(Bypassed::entry) {
+            if !fields.contains(&entry) {
+                fields.push(entry);
+            }
         }
     }
     let policy = |(name, (spec, fields)): (&str, (&Value, Vec<Value>))| {
+        // The policy of an earlier run may be loaded already.
+        let mut names = [name.to_owned()]
+            .into_iter()
+            .chain((2..).map(|n| format!("{name}-{n}")));
+        let name = names.find(|name| set.field_policies().iter().all(|it| it.name != *name));
         let target = json!({"group": spec["group"], "kind": spec["names"]["kind"], "resource": spec["names"]["plural"]});
         json!({
             "apiVersion": "holdfast.dev/v1alpha1",
@@ -166,7 +194,9 @@ fn pattern(hops: &[Hop]) -> Pattern {
     let segment = |hop: &Hop| match hop {
         Hop::Field(name) if is_plain(name) => Segment::Field(name.clone()),
         Hop::Field(name) => Segment::Key(name.clone()),
-        Hop::Items(keys) if keys.len() == 1 => Segment::KeyedItems(keys.concat()),
+        Hop::Items(keys) if keys.iter().all(|key| is_plain(key)) => {
+            Segment::KeyedItems(keys.join(","))
+        }
         Hop::Items(_) | Hop::Values => Segment::AllItems,
     };
     Pattern(hops.iter().map(segment).collect())

@@ -84,7 +84,7 @@ fn scaled_field(set: &PolicySet, policy: &FieldPolicy, target: &Target) -> Optio
 
 /// The object behind a door, as far as the request shows it: its identity, and one field or its parent.
 fn glimpse(field: &[String], value: Option<String>) -> String {
-    let identity = r#""metadata": dyn({"name": dyn(object).metadata.name, "namespace": request.?namespace.orValue("")})"#;
+    let identity = r#""metadata": dyn({"name": dyn(object).metadata.name, "namespace": dyn(request.?namespace.orValue(""))})"#;
     let (names, innermost) = match value {
         Some(value) => (field, value),
         None => (

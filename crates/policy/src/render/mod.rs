@@ -4,7 +4,7 @@ mod calls;
 mod doors;
 pub(crate) mod message;
 pub(crate) mod normal;
-mod rule;
+pub(crate) mod rule;
 mod scope;
 pub(crate) mod sites;
 pub(crate) mod syntax;

@@ -32,6 +32,16 @@ pub fn strings<S: AsRef<str>>(texts: impl IntoIterator<Item = S>) -> String {
     format!("[{}]", quoted.join(", "))
 }
 
+/// The text of a list or map, which the server makes without a loop. Keys are sorted and strings quoted.
+pub fn text_of(value: &str) -> String {
+    format!(r#""%s".format([{value}])"#)
+}
+
+/// At least the number of values in such a text.
+pub fn commas(text: &str) -> String {
+    format!(r#"size({text}.split(","))"#)
+}
+
 /// Takes each value of a list to its field, or to null if it is no map or lacks the field.
 ///
 /// Not `optFlatMap`, which the server expands to twice the expression before it.

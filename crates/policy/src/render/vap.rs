@@ -5,18 +5,45 @@ use serde_json::{Value, json};
 
 use super::syntax::{bind, embed, get, quote, strings};
 use super::variables::Variables;
-use super::{Target, message, rule};
-use crate::wording::{ALLOW_DELETE, DELETION_GUARDED};
-use crate::{Action, FieldPolicy, Rule};
+use super::{Enforce, Target, message, rule};
+use crate::primitives::deletion;
+use crate::{Action, Expression, FieldPolicy, Rule};
+use holdfast_core::Pattern;
+
+/// What one rule may cost. The server stops an expression at 1,000,000.
+const RULE_ALLOWANCE: u64 = 900_000;
+
+/// What all may cost. The server stops a policy at 10,000,000, and runs it again for the message.
+const POLICY_ALLOWANCE: u64 = 3_600_000;
 
 impl FieldPolicy {
     /// Whether the rule belongs in the ValidatingAdmissionPolicy of this action.
-    pub(super) fn renders(&self, rule: &Rule, action: Action, _target: &Target) -> bool {
-        rule.entry.action == action && !rule.needs_webhook()
+    pub(super) fn renders(&self, rule: &Rule, action: Action, target: &Target) -> bool {
+        !rule.needs_webhook() && self.belongs([rule.entry.action, action], &rule.entry.path, target)
     }
 
-    pub(super) fn renders_deletion(&self, action: Action, _target: &Target) -> bool {
-        self.deletion == Some(action)
+    pub(super) fn renders_deletion(&self, action: Action, target: &Target) -> bool {
+        let has_part =
+            self.deletion_guard.is_some() || self.delete_rules.iter().any(|it| !it.needs_webhook());
+        has_part
+            && self
+                .deletion
+                .is_some_and(|own| self.belongs([own, action], &Pattern::default(), target))
+    }
+
+    /// Where there is a webhook, it warns of what an exception lets through.
+    fn belongs(&self, [own, rendered]: [Action; 2], path: &Pattern, target: &Target) -> bool {
+        let warns_of_exception = || {
+            (own, rendered, target.enforce) == (Action::Deny, Action::Warn, Enforce::Vap)
+                && self
+                    .exceptions_in_force()
+                    .any(|it| it.reach(path).is_some())
+        };
+        !self
+            .condition
+            .as_ref()
+            .is_some_and(Expression::needs_webhook)
+            && (own == rendered || warns_of_exception())
     }
 }
 
@@ -28,7 +55,7 @@ pub(super) fn judging(
     deletion: bool,
     _target: &Target,
 ) -> Value {
-    let (variables, validation) = validation(policy, rules, deletion);
+    let (variables, validation) = validation(policy, action, rules, deletion);
     let mut spec = json!({"variables": variables, "validations": [validation]});
     if let Some(exempt) = exempt(policy).filter(|_| action == Action::Deny) {
         spec["matchConditions"] =
@@ -38,11 +65,22 @@ pub(super) fn judging(
 }
 
 /// One validation for all rules, because the server reports only the first that fails.
-fn validation(policy: &FieldPolicy, rules: &[&Rule], guards_deletion: bool) -> (Vec<Value>, Value) {
+fn validation(
+    policy: &FieldPolicy,
+    action: Action,
+    rules: &[&Rule],
+    guards_deletion: bool,
+) -> (Vec<Value>, Value) {
     let mut variables = Variables::default();
     // Each list of findings, and how much deeper it is nested.
     let mut lists: Vec<(String, usize)> = Vec::new();
     let mut passes = Vec::new();
+    let costly = rules
+        .iter()
+        .filter(|rule| rule.may_abstain())
+        .count()
+        .max(1);
+    let allowance = RULE_ALLOWANCE.min(POLICY_ALLOWANCE / costly as u64);
     for rule in rules {
         let label = format!("{}Findings", rule.entry.path.last_name());
         let not_deleting = if guards_deletion {
@@ -50,7 +88,7 @@ fn validation(policy: &FieldPolicy, rules: &[&Rule], guards_deletion: bool) -> (
         } else {
             ""
         };
-        let findings = rule::findings(rule, &mut variables);
+        let (findings, idle) = rule::findings(policy, rule, action, allowance, &mut variables);
         let mut list = variables.define(&label, format!("dyn({not_deleting}{findings})"));
         if let Some(when) = &rule.entry.when {
             // `||` absorbs an error on either side, so a `when` that fails matters only if the rule is broken.
@@ -59,14 +97,15 @@ fn validation(policy: &FieldPolicy, rules: &[&Rule], guards_deletion: bool) -> (
                 format!("dyn(size({list}) == 0 || !{} ? [] : {list})", embed(when)),
             );
         }
-        let idle = rule::idle(rule, &mut variables).map(|idle| idle + " || ");
+        let idle = idle.map(|idle| idle + " || ");
         passes.push(format!("({}size({list}) == 0)", idle.unwrap_or_default()));
         lists.push((list, rule.path.item_levels()));
     }
     if guards_deletion {
-        let list = variables.define("deletion", unreleased_deletion());
-        passes.push(format!("size({list}) == 0"));
-        lists.push((list, 0));
+        for list in deletion::findings_in_cel(policy, action, &mut variables) {
+            passes.push(format!("size({list}) == 0"));
+            lists.push((list, 0));
+        }
     }
     if let Some(applies) = applies(policy) {
         passes = vec![format!(
@@ -83,7 +122,7 @@ fn validation(policy: &FieldPolicy, rules: &[&Rule], guards_deletion: bool) -> (
     let passes = variables.define("passes", passes.join(" && "));
     let message = message::joined(all, depth, &mut variables);
     let validation = json!({
-        "expression": passes,
+        "expression": if policy.has_secrets { discreetly(&passes) } else { passes.clone() },
         // The server computes the message of a validation that passes, too.
         "messageExpression": format!("{passes} ? \"\" : {message}"),
         "message": format!("the write breaks FieldPolicy {}; `holdfast check` lists how", policy.name),
@@ -104,11 +143,10 @@ fn sum(lists: &[String]) -> String {
     }
 }
 
-fn unreleased_deletion() -> String {
-    let at = [quote(&format!("metadata.annotations[{ALLOW_DELETE}]"))];
-    let finding = message::finding(&at, &quote(DELETION_GUARDED), ["null"; 2], None);
-    let release = get("dyn(oldObject)", ["metadata", "annotations", ALLOW_DELETE]);
-    format!(r#"dyn(object == null && {release} != "true" ? [{finding}] : [])"#)
+/// The same verdict, but an error is one that quotes no value: of two errors, the server reports the first.
+fn discreetly(passes: &str) -> String {
+    let error = r#"{request.operation: true}["an expression failed, and the cause is withheld, as it may show a secret"]"#;
+    format!("({error} || {passes}) && {passes}")
 }
 
 /// Not a match condition: an error there would refuse every write, not just those that break a rule.
@@ -145,18 +183,5 @@ pub(super) fn label_tests(selector: &Selector) -> impl Iterator<Item = String> {
 }
 
 pub(super) fn exempt(policy: &FieldPolicy) -> Option<String> {
-    let (users, groups) = (&policy.exempt.users, &policy.exempt.groups);
-    let tests = [
-        (!users.is_empty()).then(|| format!("request.userInfo.username in {}", strings(users))),
-        (!groups.is_empty()).then(|| {
-            format!(
-                "request.userInfo.?groups.orValue([]).exists(g, g in {})",
-                strings(groups)
-            )
-        }),
-    ];
-    tests
-        .into_iter()
-        .flatten()
-        .reduce(|a, b| format!("{a} || {b}"))
+    (!policy.exempt.is_empty()).then(|| policy.exempt.includes_in_cel())
 }

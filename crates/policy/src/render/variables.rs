@@ -7,6 +7,9 @@ use serde_json::{Value, json};
 
 use super::syntax::child;
 
+/// `dyn`, because a schema that lacks a field would otherwise draw a type-check warning.
+pub const OBJECTS: &str = "[dyn(oldObject), dyn(object)]";
+
 #[derive(Default)]
 pub struct Variables {
     list: Vec<Value>,
@@ -31,11 +34,9 @@ impl Variables {
         reference.clone()
     }
 
-    /// A list of the old and the new value at a path.
-    pub fn sides<'a>(&mut self, names: impl IntoIterator<Item = &'a str>) -> String {
-        // `dyn`, because a schema that lacks a field would otherwise draw a type-check warning.
-        let root = "[dyn(oldObject), dyn(object)]".to_owned();
-        names.into_iter().fold(root, |parent, name| {
+    /// A list of the old and the new value at a path of `objects`.
+    pub fn sides<'a>(&mut self, objects: &str, names: impl IntoIterator<Item = &'a str>) -> String {
+        names.into_iter().fold(objects.into(), |parent, name| {
             self.define(name, format!("{parent}{}", child(name)))
         })
     }
