@@ -5,10 +5,14 @@ mod body;
 mod connections;
 mod doors;
 mod projected;
+#[cfg(test)]
+mod properties;
 mod response;
 mod review;
 mod routes;
+mod skip;
 mod state;
+mod thin;
 mod tls;
 mod turns;
 

@@ -11,6 +11,7 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::projected::{Key, MAX_PARSED_BYTES, Projected};
+use super::thin::thinned;
 
 pub const API_VERSION: &str = "admission.k8s.io/v1";
 
@@ -38,7 +39,19 @@ pub struct Reader<'a, 'p> {
 }
 
 impl Reader<'_, '_> {
+    /// An error's position must be one in the whole body.
     pub fn read(self, body: &[u8]) -> Result<Review, serde_json::Error> {
+        let allowance = self.allowance.get();
+        match thinned(body, self.projection).map(|thin| self.read_as_it_is(&thin)) {
+            Some(read) if read.is_ok() || self.allowance.get() == 0 => read,
+            _ => {
+                self.allowance.set(allowance);
+                self.read_as_it_is(body)
+            }
+        }
+    }
+
+    pub fn read_as_it_is(self, body: &[u8]) -> Result<Review, serde_json::Error> {
         let mut json = serde_json::Deserializer::from_slice(body);
         let review = json.deserialize_map(Envelope(self))?;
         json.end().map(|()| review)
@@ -74,12 +87,12 @@ impl<'de> Visitor<'de> for Envelope<'_, '_> {
 }
 
 #[derive(Deserialize)]
-struct Resource {
+pub struct Resource {
     #[serde(default)]
-    group: String,
+    pub group: String,
     #[serde(default)]
     version: String,
-    resource: String,
+    pub resource: String,
 }
 
 enum Object<'de> {
