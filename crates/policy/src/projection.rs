@@ -76,8 +76,9 @@ impl Projection {
         if !policy.target.object_selector.is_empty() {
             self.add(["metadata", "labels"]);
         }
-        if policy.is_on_namespaces() {
-            self.add(["metadata"]);
+        // So that a message which repeats one elsewhere can be cleaned of it.
+        for entry in policy.entries.iter().filter(|it| it.sensitive) {
+            self.add(entry.path.leading_names());
         }
         if policy.deletion.is_some() {
             self.add_deletion(policy);

@@ -115,7 +115,11 @@ fn any_field(rng: &mut Rng) -> Value {
         json!({"transitions": {"1": [2]}}),
         json!({"default": test}),
         json!({"change": "Never", "sensitive": true}),
-        //NEW_FIELD_KEYS
+        json!({"writers": {"users": ["bob"]}}),
+        json!({"writers": {"users": ["bob"]}, "default": test}),
+        json!({"unique": true}),
+        json!({"change": "GrowOnly", "compare": "Version"}),
+        json!({"rule": format!("request.operation == 'UPDATE' && {test}")}),
     ];
     let mut field = pick(rng, &kinds);
     field["path"] = pick(rng, &PATHS).into();
@@ -131,7 +135,9 @@ fn any_set(rng: &mut Rng) -> Option<PolicySet> {
         json!({"match": {"objectSelector": {"matchLabels": {"a": "x"}}}}),
         json!({"match": {"condition": test}}),
         json!({"deletion": "Guarded"}),
-        //NEW_POLICY_KEYS
+        json!({"deletion": "Never"}),
+        json!({"deleteRules": [{"rule": "has(oldObject.status.a)", "messageExpression": "string(oldObject.spec.b)"}]}),
+        json!({"exceptions": [{"namespace": "shop", "name": "one", "path": "spec.a", "until": "2031-01-01T00:00:00Z", "reason": "a move"}]}),
     ];
     for extra in extras.iter().filter(|_| rng.u8(..4) == 0) {
         json_patch::merge(&mut spec, extra);
@@ -167,9 +173,17 @@ fn any_review(rng: &mut Rng) -> Vec<u8> {
         2 => ("UPDATE", "status", new, old),
         _ => ("UPDATE", "", new, old),
     };
+    let user = pick(
+        rng,
+        &[
+            "ann",
+            "ann",
+            "system:serviceaccount:kube-system:generic-garbage-collector",
+        ],
+    );
     let version = r#""group":"example.com","version":"v1""#;
     let text = format!(
-        r#"{{"kind":"AdmissionReview","apiVersion":"admission.k8s.io/v1","request":{{"uid":"1","kind":{{{version},"kind":"Thing"}},"resource":{{{version},"resource":"things"}},"subResource":"{subresource}","requestKind":{{{version}}},"name":"one","namespace":"shop","operation":"{operation}","userInfo":{{"username":"ann"}},"object":{new},"oldObject":{old},"dryRun":false,"options":{{"kind":"UpdateOptions"}}}}}}"#
+        r#"{{"kind":"AdmissionReview","apiVersion":"admission.k8s.io/v1","request":{{"uid":"1","kind":{{{version},"kind":"Thing"}},"resource":{{{version},"resource":"things"}},"subResource":"{subresource}","requestKind":{{{version}}},"name":"one","namespace":"shop","operation":"{operation}","userInfo":{{"username":"{user}"}},"object":{new},"oldObject":{old},"dryRun":false,"options":{{"kind":"UpdateOptions"}}}}}}"#
     );
     text.replace('<', r"\u003c").into()
 }

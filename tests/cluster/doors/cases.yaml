@@ -17,6 +17,9 @@
 - {patch: /apis/apps/v1/namespaces/default/deployments/preview/scale, body: {spec: {replicas: 6}}, waits: [webhook, both]}
 - {patch: &instances /apis/example.com/v1beta1/namespaces/shop/databases/orders/scale, body: {spec: {replicas: 5}}, waits: [webhook, both]}
 - {patch: *instances, body: {spec: {replicas: 4}}, refused: 'spec.instances: instances must be odd (was 3, now 4)'}
+- {patch: *instances, body: {spec: {replicas: 1}}, refused: one instance must not be a standby, open: true}
+- {patch: &sets /apis/apps/v1/namespaces/default/replicasets/web-1/scale, body: {spec: {replicas: 4}}, user: rescue, waits: [webhook]}
+- {patch: *sets, body: {spec: {replicas: 4}}, refused: 'system:serviceaccount:default:*'}
 
 # Pods. Scheduling is no change of a frozen spec or of frozen labels.
 - post: &binding /api/v1/namespaces/default/pods/ledger/binding
@@ -38,6 +41,9 @@
   body: {apiVersion: policy/v1, kind: Eviction, metadata: {name: ledger}}
   refused: deletion is guarded
   open: true
+- post: /api/v1/namespaces/pinned/pods/pinned/eviction
+  body: {apiVersion: policy/v1, kind: Eviction, metadata: {name: pinned}}
+  refused: may never be deleted
 
 # Namespaces and signing requests
 - {patch: /api/v1/namespaces/owned, body: {metadata: {labels: {owned: null, owner: bob}}}, refused: owner is immutable}
@@ -65,6 +71,8 @@
 - {delete: /api/v1/namespaces/shop, refused: 'Database shop/orders would be deleted with it: deletion is guarded', open: true}
 - {delete: /api/v1/namespaces/shop, user: rescue, refused: 'hint: delete that object first', open: true}
 - {delete: /api/v1/namespaces/released}
+- {delete: /api/v1/namespaces/busy, refused: 'ConfigMap busy/job would be deleted with it: wait for the migration', open: true}
+- {delete: /api/v1/namespaces/pinned, refused: Pod pinned/pinned would be deleted with it, open: true}
 - {delete: /api/v1/namespaces/trial, warns: Cache trial/pages would be deleted with it}
 - {patch: /api/v1/namespaces/shop, body: &unstaged {metadata: {labels: {stage: null}}}, refused: Database shop/orders would lose its guard, open: true}
 - put: /api/v1/namespaces/shop/finalize
@@ -76,10 +84,10 @@
 - {delete: /apis/apiextensions.k8s.io/v1/customresourcedefinitions/databases.example.com, refused: Database shop/orders would be deleted, open: true}
 - {delete: '/apis/apiextensions.k8s.io/v1/customresourcedefinitions?fieldSelector=metadata.name%3Ddatabases.example.com', refused: Database shop/orders would be deleted, open: true}
 - {delete: /apis/apiextensions.k8s.io/v1/customresourcedefinitions/caches.example.com, warns: Cache trial/pages would be deleted with it}
-- {delete: '/api/v1/namespaces/shop/configmaps/stack?propagationPolicy=Foreground', refused: Database shop/orders would be deleted, open: true, harmless: true}
+- {delete: '/api/v1/namespaces/shop/configmaps/stack?propagationPolicy=Foreground', refused: Database shop/orders would be deleted, open: true, harmless: true, waits: [webhook]}
 - {delete: '/apis/apps/v1/namespaces/default/deployments/web?propagationPolicy=Foreground', refused: Pod default/ledger would be deleted, open: true, harmless: true}
-- {delete: '/api/v1/namespaces/shop/configmaps/alone?propagationPolicy=Foreground'}
-- {delete: /api/v1/namespaces/shop/configmaps/stack}
+- {delete: '/api/v1/namespaces/shop/configmaps/alone?propagationPolicy=Foreground', waits: [webhook]}
+- {delete: /api/v1/namespaces/shop/configmaps/stack, waits: [webhook]}
 
 # A warning never waits for the webhook.
 - {patch: /apis/example.com/v1/namespaces/trial/caches/pages, body: {spec: {size: 2}}, warns: size is immutable}

@@ -52,9 +52,9 @@ impl Case {
 
     /// What its refusal must say, if it must be refused.
     fn expected(&self, mode: &str, is_down: bool) -> Option<&str> {
+        let is_unasked = self.open && (mode == "vap" || (self.harmless && is_down));
         let is_rendered = !self.open && mode != "webhook";
-        match self.refused.as_deref() {
-            Some(_) if (self.open && mode == "vap") || (self.harmless && is_down) => None,
+        match self.refused.as_deref().filter(|_| !is_unasked) {
             Some(words) if is_rendered || !is_down => Some(words),
             None if !is_down || !self.waits.iter().any(|it| it == mode) => None,
             _ => Some("failed calling webhook"),

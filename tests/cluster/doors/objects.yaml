@@ -55,3 +55,7 @@
     ownerReferences: [{apiVersion: apps/v1, kind: ReplicaSet, name: web-1, blockOwnerDeletion: true}]
   spec: *pod
 - {apiVersion: v1, kind: Pod, metadata: {name: spare, namespace: released, annotations: {holdfast.dev/allow-delete: "true"}}, spec: *pod}
+- {apiVersion: v1, kind: Namespace, metadata: {name: pinned}}
+- {apiVersion: v1, kind: Pod, metadata: {name: pinned, namespace: pinned, annotations: {holdfast.dev/allow-delete: "true"}}, spec: *pod}
+- {apiVersion: v1, kind: Namespace, metadata: {name: busy}}
+- {apiVersion: v1, kind: ConfigMap, metadata: {name: job, namespace: busy}, data: {phase: Migrating}}

@@ -82,3 +82,24 @@ metadata: {name: requests}
 spec:
   match: {group: certificates.k8s.io, kind: CertificateSigningRequest, resource: certificatesigningrequests}
   fields: [{path: 'status.conditions[*].reason', rule: self != "Unchecked", message: check it first}]
+---
+apiVersion: holdfast.dev/v1alpha1
+kind: FieldPolicy
+metadata: {name: scalers}
+spec:
+  match: {group: apps, kind: ReplicaSet, resource: replicasets}
+  fields: [{path: spec.replicas, writers: {users: ["system:serviceaccount:default:*"]}}]
+---
+apiVersion: holdfast.dev/v1alpha1
+kind: FieldPolicy
+metadata: {name: pinned}
+spec:
+  match: {kind: Pod, resource: pods, namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: pinned}}}
+  deletion: Never
+---
+apiVersion: holdfast.dev/v1alpha1
+kind: FieldPolicy
+metadata: {name: migrations}
+spec:
+  match: {kind: ConfigMap, resource: configmaps}
+  deleteRules: [{rule: 'oldObject.?data.?phase.orValue("") != "Migrating"', message: wait for the migration}]

@@ -27,7 +27,6 @@ pub(crate) use autoscaler::{align_versions, settle_versions};
 pub(crate) use cascade::judge_offline as judge_cascade_offline;
 pub(crate) use leaving::{LEAVING, judge_leaving};
 pub(crate) use stand_in::{NODE_NAME, REPLICAS};
-pub(crate) use subresources::ends_a_namespace;
 pub(crate) use survey::Scale;
 pub(crate) use versions::{default_in_other_versions, judge_in_other_versions, judged_versions};
 

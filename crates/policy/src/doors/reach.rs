@@ -1,5 +1,7 @@
 //! Which fields a rule depends on, and so which doors lead to it.
 
+use crate::format::Deletion;
+use crate::wording::ALLOW_DELETE;
 use crate::{Expression, FieldPolicy, Mask, Rule};
 
 /// Field names from the top of an object. It stands for everything below them too.
@@ -101,12 +103,13 @@ impl FieldPolicy {
 
     /// All that the judging of a DELETE can see of the object.
     pub(crate) fn deletion_reads(&self) -> impl Iterator<Item = Path> {
-        let release = path(&["metadata", "annotations", crate::wording::ALLOW_DELETE]);
+        let release = (self.deletion_guard == Some(Deletion::Guarded))
+            .then(|| path(&["metadata", "annotations", ALLOW_DELETE]));
         let labels =
             (!self.target.object_selector.is_empty()).then(|| path(&["metadata", "labels"]));
         let by_rules = self.deletion_expressions().flat_map(object_reads);
         self.condition_reads()
-            .chain([release])
+            .chain(release)
             .chain(labels)
             .chain(by_rules)
     }

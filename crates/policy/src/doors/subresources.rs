@@ -1,7 +1,5 @@
 //! The subresources whose requests carry the whole object.
 
-use holdfast_core::{Request, same};
-
 use crate::FieldPolicy;
 
 type Fields = &'static [&'static [&'static str]];
@@ -64,15 +62,4 @@ impl FieldPolicy {
     pub fn judges(&self, subresource: &str) -> bool {
         subresource.is_empty() || self.subresources.contains(&subresource)
     }
-}
-
-/// The write with which the namespace controller ends a deletion, which no rule may hold up.
-pub fn ends_a_namespace(request: &Request) -> bool {
-    let sides = request.old_object.as_ref().zip(request.object.as_ref());
-    request.subresource == "finalize"
-        && sides.is_some_and(|(old, new)| {
-            let is_kept = |key| same(&old["metadata"][key], &new["metadata"][key]);
-            !old["metadata"]["deletionTimestamp"].is_null()
-                && ["labels", "annotations"].into_iter().all(is_kept)
-        })
 }

@@ -224,7 +224,7 @@ fn the_doors_that_no_rendered_policy_holds_are_named() {
         ),
     ]);
     let expected = [
-        "guard: a guarded Pod is also kept by refusing these: deleting its namespace, deleting its owner in the foreground, evicting it",
+        "guard: the guard on a Pod must also stop deleting its namespace, deleting its owner in the foreground, evicting it",
         "open: the rule on spec.replicas needs more of the object than a Scale shows",
     ];
     assert_eq!(render::webhook_only(&set), expected);

@@ -16,7 +16,7 @@ pub use offline::{admit, audit, describe};
 pub use stored::{facts_of, in_namespace};
 
 use crate::doors;
-use crate::{Action, FieldPolicy, PolicySet, Rule};
+use crate::{Action, Expression, FieldPolicy, PolicySet, Rule};
 use holdfast_core::{Decision, Operation, Request};
 use holdfast_facts::{FactSource, Facts};
 
@@ -141,10 +141,17 @@ impl<'a> Judge<'a> {
             return;
         };
         decision.covered = true;
+        // No rendered policy can tell whether such a policy applies.
+        let is_rendered = !policy.condition.iter().any(Expression::needs_webhook);
+        let share = if is_rendered {
+            share
+        } else {
+            Share::Everything
+        };
         match request.operation {
             Operation::Delete => rules::judge_deletion(&context, share, decision),
             Operation::Create | Operation::Update => {
-                if policy.judges(&request.subresource) && !doors::ends_a_namespace(request) {
+                if policy.judges(&request.subresource) {
                     let rules = policy
                         .rules
                         .iter()

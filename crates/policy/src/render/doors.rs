@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use super::scope::Requests;
 use super::syntax::{bind, get, quote};
 use super::{Target, vap};
-use crate::doors::{Door, LEAVING, NODE_NAME, REPLICAS, Scale};
+use crate::doors::{Door, LEAVING, NODE_NAME, REPLICAS, Scale, Survey};
 use crate::{Action, FieldPolicy, PolicySet, Rule};
 
 /// A policy's `spec` without its `matchConstraints`, and what stands in their place.
@@ -37,7 +37,7 @@ pub fn held(set: &PolicySet, policy: &FieldPolicy, action: Action, target: &Targ
         })
     };
     let replicas = |scale: &str| Some(format!("dyn({scale}).?spec.?replicas.orValue(0)"));
-    let scale = scaled_field(set, policy, target).and_then(|field| {
+    let scale = scaled_field(set, policy, &target.survey).and_then(|field| {
         setting(
             Door::Scale,
             field,
@@ -74,8 +74,8 @@ pub fn held(set: &PolicySet, policy: &FieldPolicy, action: Action, target: &Targ
 }
 
 /// Without its CRD, a custom kind is taken to scale as the built-in ones do.
-fn scaled_field(set: &PolicySet, policy: &FieldPolicy, target: &Target) -> Option<Vec<String>> {
-    match target.survey.scale(set, policy) {
+fn scaled_field(set: &PolicySet, policy: &FieldPolicy, survey: &Survey) -> Option<Vec<String>> {
+    match survey.scale(set, policy) {
         Scale::Absent => None,
         Scale::At(field) => Some(field),
         Scale::Unknown => Some(REPLICAS.map(Into::into).into()),
@@ -152,7 +152,7 @@ pub fn leaves(selector: &Selector) -> String {
     )
 }
 
-/// CEL for `doors::ends_a_namespace`.
+/// CEL for the write with which the namespace controller ends a deletion.
 pub fn ends_a_namespace() -> String {
     let [old, new] = ["dyn(oldObject)", "dyn(object)"];
     let is_kept = |map| {
@@ -171,9 +171,9 @@ pub fn ends_a_namespace() -> String {
 }
 
 /// One sentence for each door that only the webhook can hold.
-pub fn left_open(set: &PolicySet, policy: &FieldPolicy, target: &Target) -> Vec<String> {
+pub fn left_open(set: &PolicySet, policy: &FieldPolicy, survey: &Survey) -> Vec<String> {
     let mut open = Vec::new();
-    let scaled = scaled_field(set, policy, target);
+    let scaled = scaled_field(set, policy, survey);
     let node: Vec<String> = NODE_NAME.map(Into::into).into();
     for rule in policy.rules.iter().filter(|rule| !rule.needs_webhook()) {
         let is_open = |field: &Vec<String>| {
@@ -196,7 +196,7 @@ pub fn left_open(set: &PolicySet, policy: &FieldPolicy, target: &Target) -> Vec<
             ));
         }
     }
-    let is_namespaced = target.survey.may_be_namespaced(set, policy);
+    let is_namespaced = survey.may_be_namespaced(set, policy);
     let ways = [
         (is_namespaced, "deleting its namespace"),
         (!policy.is_built_in(), "deleting its CRD"),
@@ -221,7 +221,7 @@ pub fn left_open(set: &PolicySet, policy: &FieldPolicy, target: &Target) -> Vec<
             .map(|(_, way)| *way)
             .collect();
         open.push(format!(
-            "a guarded {} is also kept by refusing these: {}",
+            "the guard on a {} must also stop {}",
             policy.target.kind,
             ways.join(", ")
         ));

@@ -15,6 +15,7 @@ mod webhooks;
 pub use scope::spare_control_plane;
 pub use webhooks::webhooks;
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use serde_json::{Value, json};
@@ -22,7 +23,7 @@ use serde_json::{Value, json};
 use self::doors::Held;
 use self::scope::Requests;
 use crate::doors::Survey;
-use crate::{Action, FieldPolicy, PolicySet, Rule};
+use crate::{Action, Expression, FieldPolicy, PolicySet, Rule};
 
 const API_VERSION: &str = "admissionregistration.k8s.io/v1";
 
@@ -90,14 +91,7 @@ fn front_door(policy: &FieldPolicy, action: Action, target: &Target) -> Option<H
     if operations.is_empty() {
         return None;
     }
-    let mut spec = vap::judging(policy, action, &rules, deletion, target);
-    if policy.judges("finalize") {
-        scope::add_condition(
-            &mut spec,
-            "not-ending",
-            format!("!({})", doors::ends_a_namespace()),
-        );
-    }
+    let spec = vap::judging(policy, action, &rules, deletion, target);
     Some(Held {
         door: "",
         spec,
@@ -152,30 +146,52 @@ fn render(set: &PolicySet, policy: &FieldPolicy, action: Action, target: &Target
 
 /// One sentence for each thing that no ValidatingAdmissionPolicy can do.
 pub fn webhook_only(set: &PolicySet) -> Vec<String> {
-    let mut sentences = Vec::new();
+    webhook_only_in(set, &Survey::default())
+}
+
+/// The same, in a cluster whose CRDs are known.
+pub fn webhook_only_in(set: &PolicySet, survey: &Survey) -> Vec<String> {
+    let (mut sentences, mut seen) = (Vec::new(), HashSet::new());
     for policy in enforced(set) {
-        let name = &policy.name;
-        let reading = policy.rules.iter().filter(|rule| rule.reads_facts());
-        sentences.extend(
-            reading.map(|rule| format!("{name}: the rule on {} reads facts", rule.entry.path)),
-        );
-        sentences.extend(
-            policy
-                .defaults
-                .iter()
-                .map(|default| format!("{name}: {} has a default", default.entry.path)),
-        );
-        let open = doors::left_open(set, policy, &Target::default());
-        sentences.extend(open.into_iter().map(|door| format!("{name}: {door}")));
-        let denies = policy.deletion == Some(Action::Deny)
-            || policy
-                .rules
-                .iter()
-                .any(|rule| rule.entry.action == Action::Deny);
-        if denies && !(policy.exempt.users.is_empty() && policy.exempt.groups.is_empty()) {
-            sentences.push(format!("{name}: an exempt user gets a warning"));
-        }
+        let all = beyond_rendering(policy)
+            .into_iter()
+            .chain(doors::left_open(set, policy, survey));
+        sentences.extend(all.map(|it| format!("{}: {it}", policy.name)));
     }
-    sentences.dedup();
+    sentences.retain(|it| seen.insert(it.clone()));
+    sentences
+}
+
+fn beyond_rendering(policy: &FieldPolicy) -> Vec<String> {
+    const TOO_NEW: &str = "needs a newer API server";
+    let why = |expressions: &mut dyn Iterator<Item = &Expression>| {
+        let beyond: Vec<_> = expressions.filter(|it| it.needs_webhook()).collect();
+        let reads_facts = beyond.iter().any(|it| !it.facts.is_empty());
+        (!beyond.is_empty()).then_some(if reads_facts { "reads facts" } else { TOO_NEW })
+    };
+    let mut sentences =
+        Vec::from_iter(why(&mut policy.condition.iter()).map(|why| format!("its condition {why}")));
+    for rule in &policy.rules {
+        let too_long = (rule.may_abstain() && rule.entry.action == Action::Deny)
+            .then_some("is skipped for a value too long for the server's cost limit");
+        let why = why(&mut rule.expressions()).or(too_long);
+        sentences.extend(why.map(|why| format!("the rule on {} {why}", rule.entry.path)));
+    }
+    sentences
+        .extend(why(&mut policy.deletion_expressions()).map(|why| format!("a deleteRule {why}")));
+    sentences.extend(
+        policy
+            .defaults
+            .iter()
+            .map(|it| format!("{} has a default", it.entry.path)),
+    );
+    let mut actions = policy
+        .rules
+        .iter()
+        .map(|it| it.entry.action)
+        .chain(policy.deletion);
+    if actions.any(|it| it == Action::Deny) && !policy.exempt.is_empty() {
+        sentences.push("an exempt user gets a warning".into());
+    }
     sentences
 }

@@ -142,15 +142,17 @@ impl Needs<'_> {
     ) -> Need {
         let need = |rule: &Rule| {
             let action = rule.entry.action;
+            let may_miss = action == Action::Deny && rule.may_abstain();
             self.need(
                 action,
-                self.policy.renders(rule, action, self.target) && is_visible(rule),
+                self.policy.renders(rule, action, self.target) && is_visible(rule) && !may_miss,
             )
         };
         rules.map(need).max().unwrap_or(Need::None)
     }
 
     fn need_of_deletion(&self, is_visible: bool) -> Need {
+        let is_visible = is_visible && !self.policy.deletion_needs_webhook();
         let need = |action| {
             self.need(
                 action,
@@ -228,12 +230,13 @@ impl Needs<'_> {
             .extract_if(.., |it| it.resource.ends_with("/finalize"))
             .collect();
         self.add(calls, &updates, updating, None);
-        let unless_ending = format!("!({})", doors::ends_a_namespace());
+        let (finalizing, ending) = (Requests { writes, ..updates }, doors::ends_a_namespace());
+        self.add(calls, &finalizing, updating, Some(format!("!({ending})")));
         self.add(
             calls,
-            &Requests { writes, ..updates },
-            updating,
-            Some(unless_ending),
+            &finalizing,
+            updating.min(Need::Optional),
+            Some(ending),
         );
     }
 
