@@ -142,7 +142,9 @@ impl Needs<'_> {
     ) -> Need {
         let need = |rule: &Rule| {
             let action = rule.entry.action;
-            let may_miss = action == Action::Deny && rule.may_abstain();
+            // A cluster may have to write built-in kinds, such as Nodes, before the webhook can run again.
+            let may_miss =
+                action == Action::Deny && rule.may_abstain() && !self.policy.is_built_in();
             self.need(
                 action,
                 self.policy.renders(rule, action, self.target) && is_visible(rule) && !may_miss,
