@@ -25,6 +25,7 @@ use std::mem::ManuallyDrop;
 
 use holdfast_cluster as cluster;
 use holdfast_core::{KubeVersion, Problem};
+use holdfast_policy::PolicySet;
 use rayon::prelude::*;
 
 use crate::report::{Progress, Report};
@@ -54,6 +55,13 @@ pub fn run(options: Options) -> Report {
         report.errors.extend(problems);
     }
     report
+}
+
+/// The rules that a run has before it has read any manifest.
+#[allow(dead_code)]
+pub fn rules(options: Options) -> Result<PolicySet, Vec<Problem>> {
+    let options = options.with_defaults().map_err(|problem| vec![problem])?;
+    Given::read(&options)?.compile(&[])
 }
 
 fn check(options: &Options, report: &mut Report) -> Result<(), Vec<Problem>> {

@@ -79,7 +79,7 @@ impl Given {
     }
 
     /// A later CRD replaces an earlier one, while two FieldPolicies of one name would be an error.
-    fn compile(&self, found: &[&Document]) -> Result<PolicySet, Vec<Problem>> {
+    pub fn compile(&self, found: &[&Document]) -> Result<PolicySet, Vec<Problem>> {
         let replaced = found.iter().filter(|it| is_field_policy(&it.value));
         let replaced: HashSet<_> = replaced.map(|it| it.value.name()).collect();
         let live = (self.live.iter())

@@ -185,7 +185,9 @@ pub fn admit(
             open.iter().for_each(|path| _ = remove(object, path));
         }
         let without = admit(versions).violations;
-        let stay: HashSet<_> = without.iter().map(cause).collect();
+        // A rule that now misses a field has shown that it reads one.
+        let without = without.iter().filter(|it| !it.message.contains("no such key"));
+        let stay: HashSet<_> = without.map(cause).collect();
         decision.violations.retain(|it| stay.contains(&cause(it)));
     }
     // It would hand out the stand-ins.

@@ -286,4 +286,102 @@ fn what_the_user_may_not_read_is_not_taken_for_new() {
             .contains("forbidden"),
         "{audit}"
     );
+
+    // Nothing at hand reads the facts of the openMCP pack, so no right to them is needed.
+    let role = "--resource=databases.example.com,customresourcedefinitions,validatingadmissionpolicies,validatingadmissionpolicybindings";
+    cluster
+        .kubectl(&["create", "clusterrole", "ci", "--verb=get,list", role])
+        .assert_ok();
+    let binding = [
+        "create",
+        "clusterrolebinding",
+        "ci",
+        "--clusterrole=ci",
+        "--serviceaccount=default:ci",
+    ];
+    cluster.kubectl(&binding).assert_ok();
+    for command in [&["check", "--cluster", "-"][..], &["audit"]] {
+        eventually("the rights suffice", || {
+            let mut command = cluster.holdfast(command);
+            let done = run(command.args(["--kubeconfig", kubeconfig]), &manifest);
+            let is_clean = done.code == Some(0) && !done.stdout.contains("warning");
+            is_clean.then_some(()).ok_or(done.stdout)
+        });
+    }
+}
+
+#[test]
+fn the_clusters_own_policies_crds_and_objects_reach_every_command() {
+    let cluster = start();
+    let mut policies = crd("holdfast.dev", "FieldPolicy");
+    policies["metadata"]["name"] = "fieldpolicies.holdfast.dev".into();
+    policies["spec"]["names"]["plural"] = "fieldpolicies".into();
+    policies["spec"]["scope"] = "Cluster".into();
+    policies["spec"]["versions"][0]["name"] = "v1alpha1".into();
+    cluster.establish(&policies);
+    cluster.kubectl(&["apply", "-f", "policy.yaml"]).assert_ok();
+    for (name, zone) in [("a", "x"), ("b", "xyz"), ("c", "xyz")] {
+        apply(
+            &cluster,
+            &[],
+            &database(name, json!({"engine": "x", "zone": zone, "size": 10})),
+        );
+    }
+    let holdfast = |args: &[&str], code| {
+        let done = run(&mut cluster.holdfast(args), "");
+        assert_eq!(done.code, Some(code), "{}{}", done.stdout, done.stderr);
+        done.stdout
+    };
+
+    // A rendered root, with a mark that only the live object has.
+    cluster.write("base/kustomization.yaml", "resources: [a.json]\n");
+    cluster.write(
+        "base/a.json",
+        &database("a", json!({"engine": "z", "size": 10})).to_string(),
+    );
+    let check = ["check", "--cluster", "base"];
+    assert!(holdfast(&check, 1).contains("engine is immutable"));
+    let force =
+        json!({"metadata": {"annotations": {"kustomize.toolkit.fluxcd.io/force": "enabled"}}});
+    cluster
+        .patch(&path_of(&database("a", json!({}))), &force)
+        .assert_ok();
+    assert!(holdfast(&check, 1).contains("will be destroyed and recreated"));
+
+    let crds = holdfast(&["crds", "example.com"], 0);
+    assert!(
+        !crds.contains("resourceVersion") && !crds.contains("fieldpolicies"),
+        "{crds}"
+    );
+    cluster.write("crds.yaml", &crds.replace("maxLength: 3", "maxLength: 2"));
+    let narrowed = holdfast(&["check", "--cluster", "crds.yaml"], 0);
+    assert!(
+        narrowed.contains("this hits 2 objects in the cluster"),
+        "{narrowed}"
+    );
+    cluster.write("b.json", &database("b", json!({"zone": "xyz"})).to_string());
+    assert!(holdfast(&["check", "--crds", "crds.yaml", "b.json"], 1).contains("spec.zone"));
+
+    let reports = holdfast(&["audit", "-o", "policyreport"], 1);
+    let report: Value = serde_saphyr::from_str(&reports).unwrap();
+    assert_eq!(
+        (&report["kind"], &report["metadata"]["namespace"]),
+        (&json!("PolicyReport"), &json!("default"))
+    );
+    assert_eq!(
+        report["summary"],
+        json!({"pass": 0, "fail": 3, "warn": 0, "error": 0, "skip": 0})
+    );
+    let result = &report["results"][0];
+    assert_eq!(
+        [
+            &result["policy"],
+            &result["rule"],
+            &result["resources"][0]["name"]
+        ],
+        ["databases", "spec.size", "a"]
+    );
+    let log: Value = serde_json::from_str(&holdfast(&["audit", "-o", "sarif"], 1)).unwrap();
+    let location = &log["runs"][0]["results"][0]["locations"][0]["physicalLocation"];
+    assert_eq!(location["region"]["startLine"], 1);
 }

@@ -93,7 +93,7 @@ fn the_order_is_the_files_whatever_the_threads_do() {
 #[test]
 fn a_closed_pipe_changes_nothing() {
     let sandbox = mixed();
-    let formats = ["text", "json", "sarif", "junit", "github"];
+    let formats = ["text", "json", "sarif", "junit", "github", "markdown"];
     let checks = formats.map(|format| (vec!["check", "-o", format, "m/b.yaml"], 0));
     for (args, code) in checks
         .into_iter()
@@ -112,6 +112,20 @@ fn a_closed_pipe_changes_nothing() {
             (Some(code), Vec::new()),
             "{args:?}"
         );
+    }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_full_disk_is_an_error() {
+    let sandbox = mixed();
+    for args in [&["check", "m/b.yaml"][..], &["schema"]] {
+        let mut command = sandbox.command(args);
+        let full = std::fs::File::create("/dev/full").unwrap();
+        let done = command.stdout(full).output().unwrap();
+        let said = String::from_utf8(done.stderr).unwrap();
+        assert_eq!(done.status.code(), Some(2), "{said}");
+        assert!(said.contains("cannot write to standard output"), "{said}");
     }
 }
 
