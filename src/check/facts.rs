@@ -4,15 +4,15 @@ use std::collections::{BTreeSet, HashMap};
 
 use holdfast_core::Gvk;
 use holdfast_facts::{FactSource, Facts};
-use holdfast_policy::PolicySet;
 use holdfast_policy::engine::{facts_of, in_namespace};
+use holdfast_policy::{FieldPolicy, PolicySet};
 use rayon::prelude::*;
 
 use super::Options;
 use super::catalog::{Catalog, Form, Forms};
-use super::jobs::{Plan, Write};
+use super::jobs::{Job, Plan, Write};
 use super::rules::{Rules, SetId};
-use super::side::{Group, Item};
+use super::side::{Group, Item, Role};
 use crate::report::Report;
 
 /// The sources that the rules for those resources may read. Each is a group and a plural.
@@ -47,13 +47,31 @@ type Viewpoint<'a> = (Era, Group<'a>, SetId);
 #[derive(PartialEq, Eq, Hash)]
 struct Recipe {
     set: SetId,
-    sources: Vec<FactSource>,
+    need: Need,
     standing: Vec<Form>,
     applied: Vec<Form>,
 }
 
-pub struct Snapshot {
+#[derive(PartialEq, Eq, Hash)]
+pub struct Need {
     pub sources: Vec<FactSource>,
+    /// The kinds that deleting a Namespace or a CRD may take with it, and that a policy guards.
+    pub guarded: Vec<FactSource>,
+}
+
+impl Need {
+    fn all(&self) -> impl Iterator<Item = &FactSource> {
+        self.sources.iter().chain(&self.guarded)
+    }
+}
+
+fn is_among<'s>(sources: impl IntoIterator<Item = &'s FactSource>, kind: &Gvk) -> bool {
+    (sources.into_iter()).any(|it| it.kind.kind == kind.kind && it.kind.group == kind.group)
+}
+
+pub struct Snapshot {
+    pub set: SetId,
+    pub need: Need,
     pub facts: Facts,
 }
 
@@ -81,12 +99,11 @@ impl<'a> Knowledge<'a> {
         let given = options.rules.fact_documents();
         report.errors.extend(given.problems);
         let needs = needs(options, rules, plan);
-        let is_among = |sources: &[FactSource], kind: &Gvk| {
-            (sources.iter()).any(|it| it.kind.kind == kind.kind && it.kind.group == kind.group)
-        };
-        let all = Vec::from_iter(BTreeSet::from_iter(
-            needs.iter().flat_map(|it| it.1.clone()),
-        ));
+        let all: BTreeSet<_> = needs
+            .iter()
+            .flat_map(|(_, need)| need.all())
+            .cloned()
+            .collect();
 
         let mut forms = Forms::new(|object| object);
         let written = plan
@@ -110,10 +127,10 @@ impl<'a> Knowledge<'a> {
         });
 
         let (mut recipes, mut positions) = (HashMap::new(), HashMap::new());
-        for (viewpoint @ (era, group, set), sources) in needs {
+        for (viewpoint @ (era, group, set), need) in needs {
             let seen = |catalog: &Catalog<'_>| -> Vec<Form> {
                 let all = catalog.view(group).into_values();
-                all.filter(|it| is_among(&sources, &forms.item(*it).kind))
+                all.filter(|it| is_among(need.all(), &forms.item(*it).kind))
                     .collect()
             };
             let (standing, applied) = match era {
@@ -122,7 +139,7 @@ impl<'a> Knowledge<'a> {
             };
             let recipe = Recipe {
                 set,
-                sources,
+                need,
                 standing,
                 applied,
             };
@@ -141,7 +158,8 @@ impl<'a> Knowledge<'a> {
             let applied: Vec<_> = recipe.applied.par_iter().map(copy).collect();
             Snapshot {
                 facts: facts_of(&rules[recipe.set], objects.chain(applied)),
-                sources: recipe.sources,
+                set: recipe.set,
+                need: recipe.need,
             }
         };
         Self {
@@ -152,27 +170,46 @@ impl<'a> Knowledge<'a> {
     }
 }
 
-/// Each viewpoint from which some rule reads facts, and what it reads.
-fn needs<'a>(
-    options: &Options,
-    rules: &Rules,
-    plan: &Plan<'a>,
-) -> Vec<(Viewpoint<'a>, Vec<FactSource>)> {
-    let mut resources: HashMap<Viewpoint, BTreeSet<(&str, &str)>> = HashMap::new();
-    for job in &plan.jobs {
+/// Each viewpoint from which some rule reads other objects, and what it reads.
+fn needs<'a>(options: &Options, rules: &Rules, plan: &Plan<'a>) -> Vec<(Viewpoint<'a>, Need)> {
+    let mut writes: HashMap<Viewpoint, (BTreeSet<(&str, &str)>, bool)> = HashMap::new();
+    for job in plan
+        .jobs
+        .iter()
+        .filter(|job| job.item.role != Role::Elsewhere)
+    {
         let item = &job.item;
         let merged = [item.set].into_iter().chain(item.set_at_merge);
         let base = job.earlier.filter(|_| options.has_base());
         let viewpoints = (merged.map(|set| (Era::Merged, item.group, set)))
             .chain(base.map(|it| (Era::Base, it.group, it.set)));
         for viewpoint in viewpoints {
-            resources
-                .entry(viewpoint)
-                .or_default()
-                .insert((&item.kind.group, &item.resource));
+            let (resources, cascades) = writes.entry(viewpoint).or_default();
+            resources.insert((&item.kind.group, &item.resource));
+            *cascades |= rules[viewpoint.2].has_cascade(&item.kind) && may_reach_others(job);
         }
     }
-    let needs = resources.into_iter();
-    let needs = needs.map(|(viewpoint, it)| (viewpoint, sources_read(&rules[viewpoint.2], &it)));
-    needs.filter(|(_, sources)| !sources.is_empty()).collect()
+    let needs = writes
+        .into_iter()
+        .map(|(viewpoint, (mut resources, cascades))| {
+            let set = &rules[viewpoint.2];
+            let guards = || set.guards().filter(|_| cascades);
+            resources.extend(guards().map(|it| (&*it.target.group, &*it.target.resource)));
+            let need = Need {
+                sources: sources_read(set, &resources),
+                guarded: guards().map(FieldPolicy::guarded_objects).collect(),
+            };
+            (viewpoint, need)
+        });
+    needs
+        .filter(|(_, need)| need.all().next().is_some())
+        .collect()
+}
+
+fn may_reach_others(job: &Job) -> bool {
+    match job.write {
+        Write::Delete | Write::Apply(_) => true,
+        Write::Update => job.earlier.is_some_and(|it| it.value() != job.item.value()),
+        Write::Create | Write::Leave | Write::Unknown(_) => false,
+    }
 }

@@ -186,7 +186,9 @@ pub fn admit(
         }
         let without = admit(versions).violations;
         // A rule that now misses a field has shown that it reads one.
-        let without = without.iter().filter(|it| !it.message.contains("no such key"));
+        let without = without
+            .iter()
+            .filter(|it| !it.message.contains("no such key"));
         let stay: HashSet<_> = without.map(cause).collect();
         decision.violations.retain(|it| stay.contains(&cause(it)));
     }

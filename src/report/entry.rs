@@ -68,10 +68,12 @@ impl Entry<'_> {
         self.finding.existing || (self.outcome.unchanged && self.severity != Severity::Error)
     }
 
-    pub fn also_through(&self) -> Option<String> {
+    /// `show` spells a root's name.
+    pub fn also_through(&self, show: fn(&str) -> String) -> Option<String> {
         let (named, rest) = self
             .others
             .split_at(self.others.len().min(MOST_ROOTS_NAMED));
+        let named: Vec<_> = named.iter().map(|root| show(root)).collect();
         let rest = match rest.len() {
             0 => String::new(),
             more => format!(" and {}", count(more, "more root")),
@@ -87,7 +89,7 @@ impl Entry<'_> {
             self.finding.violation.line()
         );
         let existing = self.finding.existing.then(|| EXISTING.into());
-        for note in self.also_through().into_iter().chain(existing) {
+        for note in self.also_through(str::to_owned).into_iter().chain(existing) {
             line.extend([" (", &note, ")"]);
         }
         line

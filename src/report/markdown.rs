@@ -129,11 +129,7 @@ fn item(entry: &Entry) -> String {
             .rendered_by()
             .map(|root| format!(", through {}", code(root))),
     );
-    item.extend(
-        entry
-            .also_through()
-            .map(|others| format!(" ({})", code(&others))),
-    );
+    item.extend(entry.also_through(code).map(|it| format!(", {it}")));
     format!("{item}<br>{}", code(&violation.line()))
 }
 

@@ -85,7 +85,9 @@ fn diagnostic<'a>(entry: &Entry<'a>) -> Group<'a> {
             None => group.element(Origin::path(path).line(line).char_column(column)),
         };
     }
-    let about = [object].into_iter().chain(entry.also_through());
+    let about = [object]
+        .into_iter()
+        .chain(entry.also_through(str::to_owned));
     let notes = values.into_iter().chain(about.map(|it| shown(&it)));
     let hint = violation.hint.as_deref().map(shown);
     group

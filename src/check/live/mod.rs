@@ -6,7 +6,7 @@ mod stored;
 
 use std::collections::BTreeSet;
 
-use holdfast_cluster::{Access, Api, Discovery, Error};
+use holdfast_cluster::{Access, Api, Discovery, Error, Lookup};
 use holdfast_core::{KubeVersion, Problem};
 use holdfast_facts::FactSource;
 
@@ -41,6 +41,7 @@ pub struct Cluster {
     pub version: Option<KubeVersion>,
     /// The kubeconfig context's.
     namespace: String,
+    lookup: Lookup,
 }
 
 impl Cluster {
@@ -48,7 +49,7 @@ impl Cluster {
         let client = access.client().await;
         let client = client.map_err(|error| problem(format!("{error:#}")))?;
         let namespace = client.default_namespace().into();
-        let api = Api::reading(client);
+        let api = Api::reading(client.clone());
         let (discovery, version) =
             futures::try_join!(api.discover(), api.version()).map_err(problem)?;
         Ok(Self {
@@ -56,6 +57,7 @@ impl Cluster {
             discovery,
             version,
             namespace,
+            lookup: Lookup::new(client),
         })
     }
 }
@@ -98,10 +100,20 @@ pub(super) async fn gather<'a>(
     let mut knowledge = Knowledge::gather(options, &rules, &[], &plan, report);
     for snapshot in &mut knowledge.snapshots {
         let unlisted;
-        (snapshot.facts, unlisted) = cluster.api.facts(&snapshot.sources, &snapshot.facts).await;
+        (snapshot.facts, unlisted) = cluster
+            .api
+            .facts(&snapshot.need.sources, &snapshot.facts)
+            .await;
         unlisted
             .iter()
             .for_each(|(source, error)| warn_of_unlisted(source, error, report));
+        if !snapshot.need.guarded.is_empty() {
+            let listed = cluster
+                .lookup
+                .guarded(&rules[snapshot.set], &mut snapshot.facts)
+                .await;
+            listed.map_err(|error| vec![problem(error)])?;
+        }
     }
     Ok(Work {
         rules,

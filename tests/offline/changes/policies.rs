@@ -100,3 +100,19 @@ fn facts_come_from_the_objects_own_cluster() {
         .exits(1)
         .says("no such engine");
 }
+
+#[test]
+fn a_namespace_that_holds_a_guarded_object_may_not_be_deleted() {
+    let namespace = |name| format!("apiVersion: v1\nkind: Namespace\nmetadata: {{name: {name}}}\n");
+    let change = Change::from(&[
+        BOOTSTRAP,
+        ("cluster/syncs.yaml", &sync("app", "prune: true")),
+        ("cluster/policy.yaml", &policy("deletion: Guarded")),
+        ("cluster/empty.yaml", &namespace("empty")),
+        ("cluster/shop.yaml", &namespace("shop")),
+        ("app/queue.yaml", QUEUE),
+    ]);
+    change.remove("cluster/empty.yaml").check(&[]).exits(0);
+    let done = change.remove("cluster/shop.yaml").check(&[]).exits(1);
+    done.says("Queue shop/orders would be deleted with it");
+}
