@@ -42,6 +42,7 @@ impl Trial<'_> {
         let attempt = update(old.clone(), new.clone());
         let (how, cause) = match attempt.decision.violations.first() {
             _ if recreate == Recreate::Always => (Fate::Recreated, None),
+            Some(refusal) if !calls_for_force(refusal) => return attempt,
             Some(refusal) => (Fate::Recreated, Some(refusal.clone())),
             None if attempt.decision.covered => return attempt,
             None => (Fate::RecreatedIfRefused, None),
@@ -136,6 +137,12 @@ impl Trial<'_> {
             ..Request::default()
         }
     }
+}
+
+/// Flux and kubectl recreate an object that the server finds invalid, and give up on any other refusal.
+fn calls_for_force(refusal: &Violation) -> bool {
+    matches!(refusal.reason, None | Some("Invalid"))
+        && !refusal.message.starts_with("unknown field")
 }
 
 /// A FieldPolicy's fault starts with its field, as in `spec.fields[0].path: cause`.

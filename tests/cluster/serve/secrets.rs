@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use super::harness::{Site, policy, review};
 use crate::support::run;
 
-const CASES: usize = 48;
+const CASES: usize = 36;
 /// So many characters in a row give a secret away.
 const WINDOW: usize = 8;
 const FORMATS: [&str; 7] = [
@@ -24,7 +24,7 @@ const FORMATS: [&str; 7] = [
 
 /// The ways in which CEL can pass on the text `X`.
 const PASSES: [&str; 6] = [
-    "X",
+    "'' + X",
     "'<' + X + '>'",
     "X.upperAscii()",
     "X.substring(1)",

@@ -175,3 +175,26 @@ fn a_chart_is_warned_of_its_next_version() {
             .contains("next version would be refused")
     );
 }
+
+#[test]
+fn force_recreates_what_is_invalid_but_not_what_is_malformed() {
+    let change = two_roots();
+    change.edit(
+        "cluster/syncs.yaml",
+        "prune: true",
+        "prune: true, force: true",
+    );
+    let done = change
+        .edit("app/claim.yaml", "slow", "fast")
+        .check(&[])
+        .exits(0);
+    assert_eq!(
+        result(&done, "data")["loss"],
+        json!({"data": true, "how": "recreated"})
+    );
+    let done = change
+        .edit("app/claim.yaml", "accessModes", "modes")
+        .check(&[])
+        .exits(1);
+    assert_eq!(result(&done, "data")["loss"], json!(null));
+}

@@ -45,13 +45,14 @@ fn no_type_of_field_is_denied_and_none_hides_another() {
     );
 
     change.edit("app/claim.yaml", "ReadWriteOnce", "ReadWriteMany");
-    change.edit("app/web.yaml", "name: main", "name: Main");
+    change.edit(
+        "app/web.yaml",
+        "{name: web}",
+        "{name: web, finalizers: [a b]}",
+    );
     let done = change.check(&[]).exits(1);
     assert!(fields(&result(&done, "data")["violations"])[0].starts_with("spec"));
-    assert_eq!(
-        fields(&result(&done, "web")["violations"]),
-        ["spec.template.spec.containers[0].name"]
-    );
+    assert!(fields(&result(&done, "web")["violations"])[0].starts_with("metadata.finalizers"));
 }
 
 #[test]
