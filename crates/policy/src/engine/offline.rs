@@ -64,9 +64,8 @@ fn run_chain(set: &PolicySet, facts: &Facts, mut request: Request) -> Decision {
 
 fn check_schema(set: &PolicySet, request: &Request, decision: &mut Decision) {
     let sensitive = || {
-        request
-            .object
-            .iter()
+        let objects = request.object.iter().chain(&request.old_object);
+        objects
             .flat_map(|object| set.sensitive_paths(&request.kind, object))
             .collect()
     };
