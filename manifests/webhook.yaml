@@ -22,3 +22,7 @@ webhooks:
         apiVersions: ["*"]
         operations: [UPDATE]
         resources: [clusterrequests/status]
+      - apiGroups: [core.open-control-plane.io]
+        apiVersions: ["*"]
+        operations: [CREATE, UPDATE]
+        resources: [controlplanes]

@@ -22,6 +22,12 @@ extraRights:
   serve: []
   manager: []
 
+# The FieldPolicy CRD and its guard. They need the ValidatingAdmissionPolicy API, and stay after an uninstall.
+policyApi: true
+
+# Where the pods of serve listen. A private GKE cluster reaches this port; on EKS Fargate the kubelet has it.
+port: 10250
+
 # Of serve, unless autoscaling is enabled.
 replicas: 2
 

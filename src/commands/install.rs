@@ -31,6 +31,10 @@ pub struct Args {
     #[arg(long, value_enum, default_value = "both")]
     enforce: EnforceArg,
 
+    /// The port of the webhook's pods, which the API server must reach
+    #[arg(long, default_value_t = names::POD_PORT, value_parser = clap::value_parser!(u16).range(1024..))]
+    port: u16,
+
     /// Print the YAML, and touch no cluster
     #[arg(long)]
     dry_run: bool,
@@ -52,12 +56,13 @@ pub struct Args {
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let image = args.image.as_deref().unwrap_or(PLACEHOLDER_IMAGE);
-    let installation = Installation::new(
+    let mut installation = Installation::new(
         rules(args.rules.into())?,
         image,
         &args.namespace,
         args.enforce.into(),
     )?;
+    installation.port = args.port;
     if installation.enforce == Enforce::Vap {
         for rule in render::webhook_only(&installation.set) {
             progress::warn(format_args!(
@@ -83,7 +88,7 @@ fn rules(sources: Sources) -> anyhow::Result<Rules> {
     let set = sources.load_for_cluster()?;
     load::print_warnings(&set);
     let default = || load::CLUSTER_PACKS.iter().map(|&it| it.into()).collect();
-    let packs: Vec<String> = sources.packs.unwrap_or_else(default);
+    let packs: Vec<String> = sources.packs.clone().unwrap_or_else(default);
     let packed = packs
         .iter()
         .filter_map(|name| packs::read(name))
@@ -92,7 +97,7 @@ fn rules(sources: Sources) -> anyhow::Result<Rules> {
         set,
         packed: packed.map(|it| Identity::of(&it.value)).collect(),
         packs,
-        fact_namespaces: sources.fact_namespaces,
+        options: sources.options(),
     })
 }
 
@@ -109,9 +114,7 @@ fn print_cautions(installation: &Installation) {
             "note: this admits only restricted pods to {namespace}; if others use it too, leave out the Namespace"
         ));
     }
-    if !installation.set.crds().is_empty() {
-        report::aside(
-            "note: this holds CRDs, so deleting or pruning it deletes all their objects; remove holdfast with `holdfast uninstall`",
-        );
-    }
+    report::aside(
+        "note: this holds CRDs, so deleting it deletes all their objects, your FieldPolicies too; remove holdfast with `holdfast uninstall`",
+    );
 }

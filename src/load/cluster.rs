@@ -66,6 +66,7 @@ async fn follow(sources: Sources, api: Api, mut files: Receiver<Loaded>, sender:
     let mut version = loop {
         match api.version().await {
             Ok(version) => break version,
+            Err(error) if error.is_forbidden() || error.is_not_found() => break None,
             // The mirror says so if the cluster can't be reached.
             Err(_) => sleep(VERSION_RETRY).await,
         }

@@ -17,17 +17,20 @@ const KINDS: [&str; 4] = [
 
 /// For text in which no document is an object. Only sound YAML with no trace of a policy is none.
 pub fn may_be_a_policy(text: &str) -> bool {
-    text.split("\n---")
-        .any(|document| match yaml::parse_value(document) {
-            Ok(Value::Null) => false,
-            Ok(Value::Object(fields))
-                if fields.contains_key("spec") || fields.keys().all(|it| is_of_a_head(it)) =>
-            {
-                true
-            }
-            Ok(value @ (Value::Object(_) | Value::Array(_))) => names_a_policy(&value),
-            Ok(_) | Err(_) => true,
-        })
+    // An indented first line ends the document there, and hides the rest from the parser.
+    text.contains("\nspec:")
+        || text
+            .split("\n---")
+            .any(|document| match yaml::parse_value(document) {
+                Ok(Value::Null) => false,
+                Ok(Value::Object(fields))
+                    if fields.contains_key("spec") || fields.keys().all(|it| is_of_a_head(it)) =>
+                {
+                    true
+                }
+                Ok(value @ (Value::Object(_) | Value::Array(_))) => names_a_policy(&value),
+                Ok(_) | Err(_) => true,
+            })
 }
 
 fn is_of_a_head(key: &str) -> bool {

@@ -79,7 +79,9 @@ fn read(entries: Vec<Entry>, when_empty: impl Fn(&Reading) -> Parsed) -> Parsed 
             all.append(when_empty(&reading));
         } else if is_named {
             all.append(reading.parsed);
-        } else if reading.meant_as_manifest || damage::may_be_a_policy(&reading.file.text) {
+        } else if reading.meant_as_manifest
+            || (!path.ends_with("Chart.yaml") && damage::may_be_a_policy(&reading.file.text))
+        {
             documents.retain(|it| !is_kept_beside_policies(&it.value));
             all.append(reading.parsed);
         }

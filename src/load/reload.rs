@@ -35,7 +35,11 @@ impl Sources {
         }
         let plain = set.admission_policies().documents().len();
         tracing::info!(
-            field_policies = set.field_policies().len(),
+            field_policies = set
+                .field_policies()
+                .iter()
+                .filter(|it| it.position == 0)
+                .count(),
             plain_policies_and_bindings = plain,
             "policies loaded"
         );

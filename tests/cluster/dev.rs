@@ -8,7 +8,7 @@ use crate::support::{Cluster, run, wait_until};
 const ARGS: &[&str] = &["--packs", "none", "--policies", "policies.json"];
 
 #[test]
-fn dev_comes_and_goes_without_a_trace() {
+fn dev_comes_and_goes() {
     let cluster = Cluster::start();
     let subject = Subject::create(&cluster, "default");
     let [policy, binding] = forbidding("plain");
@@ -114,7 +114,7 @@ fn it_leaves_an_installed_holdfast_alone(cluster: &Cluster, subject: &Subject) {
 fn it_starts_empty_and_follows_the_files(cluster: &Cluster, subject: &Subject) {
     cluster.write("policies.json", &list_of(&[]));
     let mut dev = cluster.dev(ARGS);
-    assert_eq!(all_registered(cluster), [""; 0]);
+    assert_eq!(names(cluster, POLICIES), [""; 0]);
     cluster.write("policies.json", &list_of(&[freezing("b")]));
     dev.wait_for("ready: 1 policy");
     subject.set(cluster, "b").assert_refused("b is immutable");

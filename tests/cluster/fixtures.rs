@@ -15,9 +15,11 @@ pub fn admission(resource: &str, name: &str) -> String {
     format!("{ADMISSION}/{resource}/{name}")
 }
 
-/// The names of all admission objects of one resource.
+/// The names of the admission objects of one resource, but for those that outlast holdfast.
 pub fn names(cluster: &Cluster, resource: &str) -> Vec<String> {
-    let objects = cluster.list(&format!("{ADMISSION}/{resource}"));
+    let objects = cluster.list(&format!(
+        "{ADMISSION}/{resource}?labelSelector=!holdfast.dev/lasting"
+    ));
     objects
         .iter()
         .map(|it| it["metadata"]["name"].as_str().unwrap().into())
@@ -112,6 +114,48 @@ impl Subject {
     }
 }
 
+pub const FIELD_POLICIES: &str = "/apis/holdfast.dev/v1alpha1/fieldpolicies";
+
+/// Waits until the stored policy's `Ready` condition has this reason, and returns its message.
+#[track_caller]
+pub fn await_reason(cluster: &Cluster, name: &str, reason: &str) -> String {
+    eventually(&format!("{name} is {reason}"), || {
+        let policy = cluster.get(&format!("{FIELD_POLICIES}/{name}")).ok()?;
+        let mut conditions = policy["status"]["conditions"]
+            .as_array()
+            .into_iter()
+            .flatten();
+        let ready = conditions.find(|it| {
+            it["type"] == "Ready"
+                && it["reason"] == reason
+                && it["observedGeneration"] == policy["metadata"]["generation"]
+        });
+        ready
+            .map(|it| it["message"].as_str().unwrap().into())
+            .ok_or(policy["status"].to_string())
+    })
+}
+
+/// A ClusterRole of this name, bound to a service account.
+pub fn grant(cluster: &Cluster, name: &str, (namespace, account): (&str, &str), rules: Value) {
+    let object = |kind| json!({"apiVersion": "rbac.authorization.k8s.io/v1", "kind": kind, "metadata": {"name": name}});
+    let (mut role, mut binding) = (object("ClusterRole"), object("ClusterRoleBinding"));
+    role["rules"] = rules;
+    binding["roleRef"] = json!({"kind": "ClusterRole", "name": name});
+    binding["subjects"] =
+        json!([{"kind": "ServiceAccount", "name": account, "namespace": namespace}]);
+    cluster.create(&role).assert_ok();
+    cluster.create(&binding).assert_ok();
+}
+
+/// Refuses `data.NAME` unless it names a ServiceAccount in `default`.
+pub fn reading_facts(name: &str) -> Value {
+    let mut policy = freezing(name);
+    policy["spec"]["facts"] = json!({"accounts": {"apiVersion": "v1", "kind": "ServiceAccount", "namespace": "default", "select": "metadata.name"}});
+    policy["spec"]["fields"] = json!([{"path": format!("data.{name}"), "rule": "self in facts.accounts", "message": "no such account"}]);
+    policy
+}
+
 pub fn example(path: &str) -> String {
     repository("examples").join(path).to_str().unwrap().into()
 }
@@ -189,14 +233,21 @@ pub fn assert_in_order(writes: &[String], expected: &[&str]) {
     );
 }
 
-/// Every object of every kind that holdfast may make, but CRDs and namespaces.
+/// Every object of every kind that holdfast may make, but namespaces and what outlasts it.
 pub fn inventory(cluster: &Cluster) -> Vec<String> {
     let kinds = format!(
         "{POLICIES},{BINDINGS},{VALIDATING},{MUTATING},clusterroles,clusterrolebindings,roles,rolebindings,\
          serviceaccounts,configmaps,secrets,services,deployments,poddisruptionbudgets,leases"
     );
     let listed = cluster
-        .kubectl(&["get", &kinds, "--all-namespaces", "-o", "name"])
+        .kubectl(&[
+            "get",
+            &kinds,
+            "--selector=!holdfast.dev/lasting",
+            "--all-namespaces",
+            "-o",
+            "name",
+        ])
         .assert_ok();
     // The API server reports on a new Service whose address it has not yet seen in its own cache.
     let others = "--field-selector=reportingComponent!=ipallocator-repair-controller";

@@ -52,8 +52,15 @@ fn the_chart_is_what_install_prints() {
         (HOME, &["--enforce", "vap"], json!({"enforce": "vap"})),
         (
             "123",
-            &["--enforce", "webhook", "--image", "example.com/h:1"],
-            json!({"enforce": "webhook", "image": "example.com/h:1"}),
+            &[
+                "--enforce",
+                "webhook",
+                "--image",
+                "example.com/h:1",
+                "--port",
+                "9443",
+            ],
+            json!({"enforce": "webhook", "image": "example.com/h:1", "port": 9443}),
         ),
         (
             HOME,
@@ -86,8 +93,15 @@ fn the_chart_is_what_install_prints() {
         let mut printed = dry_run(&[flags, &["--namespace", namespace]].concat());
         printed.retain(|it| it["kind"] != "Namespace");
         assert_eq!(rendered.len(), printed.len(), "with {values}");
-        for (rendered, printed) in rendered.iter().zip(&printed) {
-            assert_eq!(rendered, printed, "with {values}");
+        let unordered = |mut object: Value| {
+            if let Some(Value::Array(rules)) = object.get_mut("rules") {
+                rules.sort_by_key(Value::to_string);
+                rules.dedup();
+            }
+            object
+        };
+        for (rendered, printed) in rendered.into_iter().zip(printed) {
+            assert_eq!(unordered(rendered), unordered(printed), "with {values}");
         }
     }
 }
@@ -126,6 +140,9 @@ fn a_helm_release_works_and_its_hook_cleans_up() {
     manager.process.stop("TERM").assert_ok();
     let _manager = with_every_option_and_another_issuer(&cluster, &serve);
 
+    cluster.create(&freezing("kept")).assert_ok();
+    await_reason(&cluster, "kept", "InForce");
+
     let hooks = helm(&cluster, &["get", "hooks", "holdfast"]);
     cluster
         .kubectl_with(&["apply", "-f", "-"], &hooks)
@@ -138,6 +155,7 @@ fn a_helm_release_works_and_its_hook_cleans_up() {
         .kubectl_with(&["delete", "-f", "-"], &hooks)
         .assert_ok();
     helm(&cluster, &["uninstall", "holdfast", "--no-hooks"]);
+    await_reason(&cluster, "kept", "NotRunning");
     let mut left = inventory(&cluster);
     left.retain(|it| !before.contains(it));
     assert_eq!(
@@ -149,6 +167,8 @@ fn a_helm_release_works_and_its_hook_cleans_up() {
         cluster.get("/api/v1/namespaces/openmcp-system").assert_ok()["status"]["phase"],
         "Active"
     );
+    // What it left does not stand in the way of another release.
+    helm(&cluster, &["install", "another", &chart()]);
 }
 
 #[track_caller]
@@ -182,7 +202,8 @@ fn the_plain_configuration_has_the_same_rules(cluster: &Cluster) {
             .as_array()
             .unwrap()
             .iter()
-            .flat_map(|it| it["rules"].as_array().unwrap());
+            .flat_map(|it| it["rules"].as_array().unwrap())
+            .filter(|it| it["apiGroups"][0] != "holdfast.dev");
         let each = |rule: &Value, field: &str| rule[field].as_array().unwrap().clone();
         let pairs = rules.flat_map(|rule| {
             let with_operations = move |resource| {

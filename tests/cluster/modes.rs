@@ -1,5 +1,7 @@
 //! Handing rules over between the webhook and VAPs.
 
+use serde_json::json;
+
 use crate::fixtures::*;
 use crate::support::{Cluster, Pod, route_service, run};
 
@@ -59,7 +61,7 @@ fn take_name(cluster: &Cluster, name: &str) {
 }
 
 #[test]
-fn a_renamed_policy_stays_until_its_successor_is_in_force() {
+fn a_renamed_and_edited_policy_stays_until_its_successor_is_in_force() {
     let cluster = Cluster::start();
     let pass = |policies: &[_]| {
         cluster.write("policies.json", &list_of(policies));
@@ -70,9 +72,12 @@ fn a_renamed_policy_stays_until_its_successor_is_in_force() {
             "",
         )
     };
-    pass(&[freezing("a"), freezing("dropped")]).assert_ok();
-    let mut renamed = [freezing("a")];
-    renamed[0]["metadata"]["name"] = "b".into();
+    let mut dropped = freezing("dropped");
+    dropped["spec"]["match"] = json!({"kind": "Secret", "resource": "secrets"});
+    pass(&[freezing("a"), dropped]).assert_ok();
+    let mut renamed = [freezing("b")];
+    renamed[0]["spec"]["fields"] =
+        json!([{"path": "data.a", "change": "SetOnce"}, {"path": "data.b", "change": "Never"}]);
     take_name(&cluster, "holdfast-b");
     pass(&renamed).assert_fails_with("belongs to someone else");
     assert_eq!(names(&cluster, POLICIES), ["holdfast-a", "holdfast-b"]);

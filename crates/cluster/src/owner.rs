@@ -14,7 +14,7 @@ pub const LASTING_LABEL: &str = "holdfast.dev/lasting";
 /// On canaries, and on the write that they match.
 pub const PROBE_LABEL: &str = "holdfast.dev/probe";
 
-/// Whether an admission policy or binding serves holdfast itself, and holds none of a user's rules.
+/// Whether an admission policy, binding or CRD serves holdfast itself, and holds none of a user's rules.
 pub fn is_machinery(object: &Value) -> bool {
     object
         .labels()

@@ -1,57 +1,88 @@
-//! What must stay in force because the VAP that would replace it could not be synced.
+//! What must stay in force because what may replace it is not.
+//!
+//! A policy can be renamed and edited at once, so nothing but the resources that they match ties a
+//! VAP to its successor.
 
 use std::collections::HashSet;
 
-use holdfast_cluster::{holds, kinds};
+use holdfast_cluster::kinds;
 use holdfast_core::Object;
+use holdfast_policy::FieldPolicy;
 use holdfast_policy::engine::Share;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::plan::policy_of;
 
-/// The wanted VAPs that the cluster does not hold, or not with all their bindings.
-pub struct Shortfall(Vec<Value>);
+/// The VAPs, and the policies in the webhook, that may have taken over from others.
+#[derive(Default)]
+pub struct Successors<'a> {
+    names: HashSet<&'a str>,
+    resources: HashSet<(&'a str, &'a str)>,
+}
 
-impl Shortfall {
-    pub fn of<'a>(policies: impl Iterator<Item = &'a Value>) -> Self {
-        Self(policies.cloned().collect())
+impl<'a> Successors<'a> {
+    pub fn of(vaps: impl Iterator<Item = &'a Value>) -> Self {
+        let mut successors = Self::default();
+        for vap in vaps {
+            successors.names.insert(vap.name());
+            successors.resources.extend(resources(vap));
+        }
+        successors
     }
 
-    /// Whether the `registered` webhooks still judge everything, and so stand in for those VAPs.
-    pub fn rests_on_webhook(&self, registered: &[&Value]) -> bool {
-        let webhooks = registered.iter().filter_map(|it| it["webhooks"].as_array());
-        let mut routes = webhooks.flatten().filter_map(|it| {
-            let config = &it["clientConfig"];
-            config["service"]["path"]
-                .as_str()
-                .or(config["url"].as_str())
-        });
-        !self.0.is_empty() && routes.any(|it| it.ends_with(Share::Everything.path()))
+    pub fn add(&mut self, policies: impl Iterator<Item = &'a FieldPolicy>) {
+        self.resources
+            .extend(policies.map(|it| (it.target.group.as_str(), it.target.resource.as_str())));
     }
 
-    /// Takes out of `surplus` their earlier bindings, and the same rules under an earlier name.
-    /// All else may go, or one bad policy would hold back every removal.
-    pub fn spare_forerunners(&self, surplus: &mut Vec<&Value>) {
-        let is_renamed = |live: &&Value| {
-            live.kind() == kinds::POLICY.name
-                && self
-                    .0
+    /// Takes their possible forerunners out of `surplus`, with the bindings of both. All else may
+    /// go, or one bad policy would hold back every removal.
+    pub fn take_forerunners<'b>(&self, surplus: &mut Vec<&'b Value>) -> Vec<&'b Value> {
+        let is_vap = |it: &Value| it.kind() == kinds::POLICY.name;
+        let agree = |a: &str, b: &str| a == b || a == "*" || b == "*";
+        let overlaps = |vap: &Value| {
+            resources(vap).any(|old| {
+                self.resources
                     .iter()
-                    .any(|it| holds(&rules_of(live), &rules_of(it)))
+                    .any(|new| agree(old.0, new.0) && agree(old.1, new.1))
+            })
         };
-        let kept = surplus.iter().copied().filter(is_renamed).chain(&self.0);
-        let kept: HashSet<_> = kept.map(Object::name).collect();
-        surplus.retain(|it| match it.kind() {
-            kind if kind == kinds::POLICY.name => !kept.contains(it.name()),
-            _ => !kept.contains(policy_of(it)),
-        });
+        let forerunners: HashSet<&str> = surplus
+            .iter()
+            .filter(|it| is_vap(it) && overlaps(it))
+            .map(|it| it.name())
+            .collect();
+        let is_held = |it: &mut &Value| {
+            let name = if is_vap(it) { it.name() } else { policy_of(it) };
+            forerunners.contains(name) || self.names.contains(name)
+        };
+        surplus.extract_if(.., is_held).collect()
     }
 }
 
-/// Without the messages, which may name the policy.
-fn rules_of(policy: &Value) -> Value {
-    let spec = &policy["spec"];
-    let validations = spec["validations"].as_array().into_iter().flatten();
-    let expressions: Vec<_> = validations.map(|it| &it["expression"]).collect();
-    json!({"match": spec["matchConstraints"], "variables": spec["variables"], "validations": expressions})
+/// Each as its group and plural, without a subresource.
+fn resources(vap: &Value) -> impl Iterator<Item = (&str, &str)> {
+    fn texts(list: &Value) -> impl Iterator<Item = &str> {
+        list.as_array()
+            .into_iter()
+            .flatten()
+            .filter_map(Value::as_str)
+    }
+    let rules = vap["spec"]["matchConstraints"]["resourceRules"]
+        .as_array()
+        .into_iter()
+        .flatten();
+    rules.flat_map(|rule| {
+        let plurals = || texts(&rule["resources"]).filter_map(|it| it.split('/').next());
+        texts(&rule["apiGroups"]).flat_map(move |group| plurals().map(move |it| (group, it)))
+    })
+}
+
+/// Whether a webhook of the configuration judges everything, and so stands in for VAPs.
+pub fn judges_everything(configuration: &Value) -> bool {
+    let webhooks = configuration["webhooks"].as_array().into_iter().flatten();
+    let mut routes = webhooks
+        .map(|it| &it["clientConfig"])
+        .filter_map(|it| it["service"]["path"].as_str().or(it["url"].as_str()));
+    routes.any(|it| it.ends_with(Share::Everything.path()))
 }

@@ -109,7 +109,7 @@ impl Journal {
 }
 
 /// The server quotes a refused expression, twice, which can take many times the room of the cause.
-fn shortened(error: &str) -> String {
+pub fn shortened(error: &str) -> String {
     static QUOTATIONS: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r#"Invalid value: "(?:[^"\\]|\\.){200,}": |\n \| .*"#)
             .expect("the pattern is valid")

@@ -4,12 +4,16 @@ use holdfast_cluster::Owner;
 pub use holdfast_policy::DEFAULT_NAMESPACE;
 
 pub const SERVICE: &str = "holdfast";
-/// The Service's port, and the pods'.
-pub const PORT: u16 = 8443;
+pub const SERVICE_PORT: u16 = 8443;
+/// A private GKE cluster's API server reaches pods only on this port and on 443, which needs privileges.
+pub const POD_PORT: u16 = 10250;
+/// The Service finds the pods' port by this name, so pods of different ports can serve side by side.
 pub const PORT_NAME: &str = "https";
 pub const SECRET: &str = "holdfast-tls";
 pub const POLICIES: &str = "holdfast-policies";
 pub const LEASE: &str = "holdfast-manager";
+/// A ClusterRole with this label becomes a part of what holdfast may read.
+pub const READER_LABEL: &str = "holdfast.dev/aggregate-to-reader";
 /// The `reportingController` of Events.
 pub const REPORTER: &str = "holdfast";
 

@@ -2,19 +2,27 @@
 
 use std::collections::{BTreeMap, HashSet};
 use std::net::SocketAddr;
+use std::sync::Arc;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use holdfast_cluster::{Kind, Owner, kinds};
 use holdfast_core::Object;
 use holdfast_pki::Bundle;
-use holdfast_policy::PolicySet;
+use holdfast_policy::doors::Survey;
+use holdfast_policy::engine::POLICY_PATH;
 use holdfast_policy::render::{self, Enforce, Target};
+use holdfast_policy::{FieldPolicy, Loaded, PolicySet, stored};
 use serde_json::{Value, json};
 
-use super::names;
+use super::{names, policy_api};
 
 /// Tells `install` whether the manager renders as it does.
 pub const VERSION_LABEL: &str = "holdfast.dev/version";
+
+/// On a rendered VAP and its binding: the FieldPolicy's name.
+const FIELD_POLICY: &str = "holdfast.dev/field-policy";
+/// On those whose FieldPolicy the cluster stores.
+const STORED: &str = "holdfast.dev/stored";
 
 /// Where the API server finds `serve`.
 #[derive(Clone)]
@@ -38,21 +46,24 @@ impl Address {
 
 pub struct Plan<'a> {
     set: &'a PolicySet,
-    owner: &'a Owner,
+    pub owner: &'a Owner,
+    /// The cluster serves FieldPolicies.
+    vets_policies: bool,
     target: Target,
     pub policies: Vec<Value>,
     pub bindings: Vec<Value>,
-    /// Given objects that are left out because a FieldPolicy renders to their name.
+    /// The objects that are left out because another has their name.
     pub clashes: Vec<Value>,
 }
 
 impl<'a> Plan<'a> {
     pub fn new(
-        set: &'a PolicySet,
+        loaded: &'a Loaded,
         owner: &'a Owner,
         enforce: Enforce,
-        survey: std::sync::Arc<holdfast_policy::doors::Survey>,
+        survey: Arc<Survey>,
     ) -> Self {
+        let set = &*loaded.set;
         let own_namespace = match owner {
             Owner::Installation { namespace } => Some(namespace.clone()),
             Owner::Dev => None,
@@ -70,8 +81,10 @@ impl<'a> Plan<'a> {
                 .documents()
                 .iter()
                 .map(|it| it.value.clone());
-            let rendered = render::admission_policies(set, &target).into_iter();
-            for object in given.chain(rendered.flat_map(|it| [it.policy, it.binding])) {
+            let (of_stored, of_files): (Vec<_>, _) =
+                rendered(set, &target).partition(is_of_stored_policy);
+            // The later of a name wins, so the cluster's policies displace nothing from a file.
+            for object in of_stored.into_iter().chain(given).chain(of_files) {
                 let (kind, objects) = match object.kind() == kinds::POLICY.name {
                     true => (kinds::POLICY, &mut policies),
                     false => (kinds::BINDING, &mut bindings),
@@ -84,11 +97,37 @@ impl<'a> Plan<'a> {
         Self {
             set,
             owner,
+            vets_policies: loaded.stored.is_some(),
             target,
             policies: policies.into_values().collect(),
             bindings: bindings.into_values().collect(),
             clashes,
         }
+    }
+
+    pub fn enforce(&self) -> Enforce {
+        self.target.enforce
+    }
+
+    /// Where a custom kind's `/scale` writes is in its CRD, so a VAP for it may be left out only for want of that.
+    pub fn may_have_missed(&self, live: &Value) -> bool {
+        let is_loaded = |name| {
+            self.set
+                .field_policies()
+                .iter()
+                .any(|it| it.name == name && !it.is_built_in())
+        };
+        self.target.survey.definitions.is_none()
+            && live.name().starts_with("holdfast.scale")
+            && field_policy_of(live).is_some_and(is_loaded)
+    }
+
+    /// Those with something that only the webhook does.
+    pub fn policies_in_the_webhook(&self) -> impl Iterator<Item = &FieldPolicy> {
+        self.set
+            .field_policies()
+            .iter()
+            .filter(|it| needs_webhook(it))
     }
 
     /// Keeps the plain policies, like the rendered ones, from refusing holdfast's own repair.
@@ -138,9 +177,14 @@ impl<'a> Plan<'a> {
 
     /// A configuration that would hold no webhook is left out.
     pub fn webhooks(&self, address: &Address, trust: &Bundle) -> Vec<Value> {
-        let lists = render::webhooks(self.set, &self.target, &|path| {
+        let mut lists = render::webhooks(self.set, &self.target, &|path| {
             address.client_config(path, trust)
         });
+        if self.vets_policies && self.target.enforce != Enforce::Vap {
+            lists.validating.push(policy_api::webhook(
+                address.client_config(POLICY_PATH, trust),
+            ));
+        }
         [
             (kinds::VALIDATING, lists.validating),
             (kinds::MUTATING, lists.mutating),
@@ -160,6 +204,45 @@ impl<'a> Plan<'a> {
         })
         .collect()
     }
+}
+
+fn rendered(set: &PolicySet, target: &Target) -> impl Iterator<Item = Value> {
+    let stored = set
+        .field_policies()
+        .iter()
+        .filter(|it| stored::is_stored(it));
+    let stored: HashSet<_> = stored.map(|it| &it.name).collect();
+    render::admission_policies(set, target).into_iter().flat_map(move |it| {
+        let annotations = json!({FIELD_POLICY: it.field_policy, STORED: stored.contains(&it.field_policy).to_string()});
+        let marks = json!({"metadata": {"annotations": annotations}});
+        [it.policy, it.binding].map(|mut object| {
+            json_patch::merge(&mut object, &marks);
+            object
+        })
+    })
+}
+
+pub fn field_policy_of(object: &Value) -> Option<&str> {
+    object.annotation(FIELD_POLICY)
+}
+
+pub fn is_of_stored_policy(object: &Value) -> bool {
+    object.annotation(STORED) == Some("true")
+}
+
+/// Whether a rule or a default is lost without the webhook.
+pub fn needs_webhook(policy: &FieldPolicy) -> bool {
+    let rules = policy.rules.iter().any(|it| it.needs_webhook()) || policy.deletion_needs_webhook();
+    let condition = policy
+        .condition
+        .as_ref()
+        .is_some_and(|it| it.needs_webhook());
+    !policy.check_only && (rules || condition || !policy.defaults.is_empty())
+}
+
+pub fn denies(binding: &Value) -> bool {
+    let actions = binding["spec"]["validationActions"].as_array();
+    actions.is_some_and(|it| it.iter().any(|action| action == "Deny"))
 }
 
 pub fn policy_of(binding: &Value) -> &str {

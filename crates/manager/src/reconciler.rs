@@ -1,33 +1,36 @@
 //! One pass over everything. Whatever guards a write is in force before what it replaces is removed.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use anyhow::Context;
-use holdfast_cluster::{Owner, kinds};
+use holdfast_cluster::{Owner, Surveyor, kinds};
 use holdfast_core::Object;
-use holdfast_policy::Loaded;
-use holdfast_policy::PolicySet;
 use holdfast_policy::render::{self, Enforce};
+use holdfast_policy::{Loaded, PolicySet, stored};
+use holdfast_yaml::SourceFile;
 use serde_json::Value;
 
-use super::handover::Shortfall;
+use super::handover::{Successors, judges_everything};
 use super::journal::Action;
-use super::names;
-use super::plan::{Plan, policy_of};
-use super::registrations::{Registrations, is_webhook};
+use super::plan::{Plan, field_policy_of, policy_of};
+use super::policy_api::{Gaps, Observed, Reporter};
+use super::registrations::Registrations;
+use super::surplus::Surplus;
 use super::webhooks::{Backend, Progress};
 use super::writer::Writer;
+use super::{names, params};
 
 pub struct Reconciler {
     pub writer: Writer,
     pub enforce: Enforce,
     pub spares_control_plane: bool,
+    pub(super) surveyor: Surveyor,
     backend: Backend,
-    pub surveyor: holdfast_cluster::Surveyor,
+    gaps: Gaps,
     /// The last pass, so that what has not changed is not said again.
     last: Option<Pass>,
-    loaded: Option<Loaded>,
+    files: Option<(Files, Option<String>)>,
 }
 
 #[derive(Clone)]
@@ -37,26 +40,61 @@ pub struct Pass {
     pub enforce: Enforce,
     pub failures: usize,
     pub waiting: Option<String>,
+    /// A FieldPolicy's status may change without any event.
+    pub has_doubts: bool,
+    /// Newer policies came while it waited, and it left the rest to the next pass.
+    pub was_superseded: bool,
+}
+
+/// One reading of the policy files. It stays equal while only the cluster's policies change.
+pub struct Files(Vec<Arc<SourceFile>>);
+
+impl Files {
+    pub fn of(set: &PolicySet) -> Self {
+        Self(stored::given(set).map(|it| it.file.clone()).collect())
+    }
+}
+
+impl PartialEq for Files {
+    fn eq(&self, other: &Self) -> bool {
+        self.0
+            .iter()
+            .map(Arc::as_ptr)
+            .eq(other.0.iter().map(Arc::as_ptr))
+    }
 }
 
 impl Reconciler {
     pub fn new(writer: Writer, enforce: Enforce, backend: Backend) -> Self {
         Self {
-            surveyor: holdfast_cluster::Surveyor::new(writer.api.client.clone()),
+            surveyor: Surveyor::new(writer.api.client.clone()),
             writer,
             enforce,
             spares_control_plane: false,
             backend,
+            gaps: Gaps::default(),
             last: None,
-            loaded: None,
+            files: None,
         }
     }
 
     pub async fn pass(&mut self, loaded: &Loaded) -> anyhow::Result<Pass> {
+        self.pass_over(loaded, None).await
+    }
+
+    /// Reads the registrations, unless they are `known`.
+    pub(super) async fn pass_over(
+        &mut self,
+        loaded: &Loaded,
+        known: Option<Registrations>,
+    ) -> anyhow::Result<Pass> {
         self.report_reload(loaded).await;
-        let live = Registrations::read(&self.writer.api)
-            .await
-            .context("cannot list admission objects")?;
+        let live = match known {
+            Some(live) => live,
+            None => Registrations::read(&self.writer.api)
+                .await
+                .context("cannot list admission objects")?,
+        };
         let enforce = if live.has_policy_api {
             self.enforce
         } else {
@@ -66,43 +104,79 @@ impl Reconciler {
 
         let owner = self.writer.owner.clone();
         let survey = self.surveyor.survey(&loaded.set, enforce).await;
-        let mut plan = Plan::new(&loaded.set, &owner, enforce, survey);
+        let mut plan = Plan::new(loaded, &owner, enforce, survey);
         if owner == Owner::Dev {
             plan.step_aside(&live.names_not_of(&owner));
         }
         if self.spares_control_plane {
             plan.spare_control_plane();
         }
-        let shortfall = self.sync_policies(&plan, &live).await;
-        if enforce == Enforce::Both && shortfall.rests_on_webhook(&live.of(&owner)) {
+        let origins = plan
+            .policies
+            .iter()
+            .map(|it| (it.name(), field_policy_of(it).unwrap_or(it.name())));
+        self.writer.journal.metrics.admission_policies(origins);
+        let mut observed = Observed {
+            enforce,
+            ..Observed::default()
+        };
+        let unsynced = self
+            .sync_policies(&plan, &live, &mut observed.failures)
+            .await;
+        if enforce == Enforce::Both
+            && !unsynced.is_empty()
+            && live.of(&owner).into_iter().any(judges_everything)
+        {
             plan.leave_all_to_the_webhook();
         }
         let policy_failures = self.writer.take_failures();
-        let mut progress = self.sync_webhooks(&plan, enforce).await;
+        let progress = self.sync_webhooks(&plan, enforce).await;
 
-        // With a broken set, nobody knows what the author meant to keep.
-        if loaded.error.is_none() {
-            let wanted = plan
-                .policies
+        let shortfall = Successors::of(
+            plan.policies
                 .iter()
-                .chain(&plan.bindings)
-                .chain(progress.in_place.iter().flatten());
-            let mut surplus = live.surplus(&owner, wanted);
-            // When the mode changes, the old way of enforcing stays until the new one works.
-            surplus.retain(|it| match (is_webhook(it), enforce) {
-                (true, Enforce::Vap) => policy_failures == 0,
-                (true, _) | (false, Enforce::Webhook) => progress.in_place.is_some(),
-                (false, _) => true,
-            });
-            shortfall.spare_forerunners(&mut surplus);
-            self.prune(&surplus).await;
+                .filter(|it| unsynced.contains(it.name())),
+        );
+        let mut surplus = Surplus::find(
+            &live,
+            &plan,
+            &self.writer,
+            &progress,
+            shortfall,
+            policy_failures,
+        );
+        if loaded.error.is_some() {
+            surplus.keep_those_of_files(loaded);
         }
+        surplus.remove_unreplaced(&mut self.writer).await;
+
+        let stored = loaded.stored.as_deref().unwrap_or_default();
+        let mut reporter =
+            Reporter::new(stored, &loaded.set, &plan, &mut self.gaps, &self.writer).await;
+        observed.webhook_fault.clone_from(&progress.fault);
+        if !stored.is_empty() {
+            observed.answers = progress.ask_replicas().await;
+        }
+        let mut tally = reporter.report(&mut self.writer, &observed).await;
+        if (tally.pending > 0 || surplus.remains()) && self.writer.settle().await {
+            surplus.remove_rest(&mut self.writer).await;
+            if tally.pending > 0 {
+                (observed.is_settled, observed.answers) = (true, progress.ask_replicas().await);
+                tally = reporter.report(&mut self.writer, &observed).await;
+            }
+        }
+        self.writer
+            .journal
+            .metrics
+            .policies_not_ready(tally.not_ready);
 
         let pass = Pass {
             set: loaded.set.clone(),
             enforce,
             failures: policy_failures + self.writer.take_failures(),
-            waiting: progress.waiting.take(),
+            waiting: progress.waiting,
+            has_doubts: tally.pending + tally.doubtful > 0,
+            was_superseded: self.writer.take_superseded(),
         };
         let before = self.last.replace(pass.clone());
         if before.is_none_or(|it| (it.failures, &it.waiting) != (pass.failures, &pass.waiting)) {
@@ -117,10 +191,25 @@ impl Reconciler {
         Ok(pass)
     }
 
-    async fn sync_policies(&mut self, plan: &Plan<'_>, live: &Registrations) -> Shortfall {
+    /// Returns the names of the VAPs that the cluster does not hold, or not with all their bindings.
+    async fn sync_policies(
+        &mut self,
+        plan: &Plan<'_>,
+        live: &Registrations,
+        failures: &mut HashMap<String, String>,
+    ) -> HashSet<String> {
+        const CLASH: &str = "another policy renders to this name: rename one of the two";
         for object in &plan.clashes {
-            let error = "a FieldPolicy renders to this name: rename one of the two";
-            self.writer.fail(Action::Create, object, error).await;
+            self.writer.fail(Action::Create, object, CLASH).await;
+        }
+        let keepers = params::keepers(plan.policies.iter());
+        if let (Err(error), Some(keeper)) = (
+            params::keep(&self.writer.api, &keepers).await,
+            keepers.first(),
+        ) {
+            self.writer
+                .fail(Action::Create, keeper, &error.to_string())
+                .await;
         }
         let with_live = |wanted| (wanted, live.get(wanted));
         let failed = self
@@ -133,8 +222,8 @@ impl Reconciler {
         };
         let absent: HashSet<_> = failed
             .iter()
-            .filter(|it| !existed(it))
-            .map(|it| it.name())
+            .filter(|it| !existed(it.0))
+            .map(|it| it.0.name())
             .collect();
         // Their bindings would bind nothing, or someone else's policy of that name.
         let bindings = plan
@@ -142,9 +231,20 @@ impl Reconciler {
             .iter()
             .filter(|it| !absent.contains(policy_of(it)));
         let unbound = self.writer.ensure(bindings.map(with_live)).await;
-        let failed = failed.into_iter().map(Object::name);
-        let names: HashSet<_> = failed.chain(unbound.into_iter().map(policy_of)).collect();
-        Shortfall::of(plan.policies.iter().filter(|it| names.contains(it.name())))
+
+        let errors = failed
+            .iter()
+            .chain(&unbound)
+            .map(|(object, error)| (*object, error.as_str()));
+        for (object, error) in errors.chain(plan.clashes.iter().map(|it| (it, CLASH))) {
+            let cause = format!("cannot write {} {}: {error}", object.kind(), object.name());
+            failures.extend(field_policy_of(object).map(|it| (it.into(), cause)));
+        }
+        let failed = failed.iter().map(|it| it.0.name());
+        failed
+            .chain(unbound.iter().map(|it| policy_of(it.0)))
+            .map(Into::into)
+            .collect()
     }
 
     async fn sync_webhooks(&mut self, plan: &Plan<'_>, enforce: Enforce) -> Progress {
@@ -156,43 +256,35 @@ impl Reconciler {
             Err(error) => {
                 let owner = &self.writer.owner;
                 let subject = owner.object(&kinds::VALIDATING, "", names::webhooks(owner));
-                self.writer
-                    .fail(Action::Update, &subject, &format!("{error:#}"))
-                    .await;
-                Progress::default()
-            }
-        }
-    }
-
-    async fn prune(&mut self, surplus: &[&Value]) {
-        if surplus.is_empty() || !self.writer.settle().await {
-            return;
-        }
-        let mut still_bound = HashSet::new();
-        for object in surplus {
-            let is_bound =
-                object.kind() == kinds::POLICY.name && still_bound.contains(object.name());
-            if !is_bound && !self.writer.delete(object).await {
-                still_bound.insert(policy_of(object));
+                let error = format!("{error:#}");
+                self.writer.fail(Action::Update, &subject, &error).await;
+                Progress {
+                    fault: Some(error),
+                    ..Progress::default()
+                }
             }
         }
     }
 
     fn announce(&self, set: &Arc<PolicySet>, enforce: Enforce) {
-        if self
-            .last
-            .as_ref()
-            .is_some_and(|it| it.enforce == enforce && Arc::ptr_eq(&it.set, set))
-        {
+        let last = self.last.as_ref().filter(|it| it.enforce == enforce);
+        if last.is_some_and(|it| Arc::ptr_eq(&it.set, set)) {
             return;
         }
-        if enforce != self.enforce {
+        if enforce != self.enforce && last.is_none() {
             tracing::warn!(
                 "this cluster has no ValidatingAdmissionPolicy API, so the webhook enforces alone"
             );
         }
         if enforce == Enforce::Vap {
-            for rule in render::webhook_only(set) {
+            let said: HashSet<_> = last
+                .into_iter()
+                .flat_map(|it| render::webhook_only(&it.set))
+                .collect();
+            for rule in render::webhook_only(set)
+                .iter()
+                .filter(|it| !said.contains(*it))
+            {
                 tracing::warn!(rule, "not enforced, because --enforce vap runs no webhook");
             }
         }
@@ -200,10 +292,12 @@ impl Reconciler {
 
     /// Under `dev`, the webhook in the same process reports a reload.
     async fn report_reload(&mut self, loaded: &Loaded) {
-        let before = self.loaded.replace(loaded.clone());
-        let changed = before.map_or(loaded.error.is_some(), |it| {
-            it.error != loaded.error || !Arc::ptr_eq(&it.set, &loaded.set)
-        });
+        let now = (Files::of(&loaded.set), loaded.error.clone());
+        let changed = self
+            .files
+            .as_ref()
+            .map_or(loaded.error.is_some(), |it| *it != now);
+        self.files = Some(now);
         let Writer { owner, journal, .. } = &self.writer;
         if changed && let Owner::Installation { namespace } = owner {
             let source = owner.object(&kinds::CONFIG_MAP, namespace, names::POLICIES);

@@ -1,11 +1,16 @@
 //! The admission objects that carry any holdfast's label.
 
 use std::collections::{BTreeMap, HashSet};
+use std::sync::Arc;
 use std::time::Duration;
 
+use futures::{StreamExt, TryStreamExt};
 use holdfast_cluster::{Api, Error, Filter, Kind, OWNER_LABEL, Owner, kinds};
 use holdfast_core::{Identity, Object};
 use serde_json::Value;
+
+use super::install::progress::warn;
+use super::{params, policy_api};
 
 /// In the order of deletion: a binding goes before its policy.
 pub const KINDS: [Kind; 4] = [
@@ -16,9 +21,10 @@ pub const KINDS: [Kind; 4] = [
 ];
 
 const UNREGISTER_ROUNDS: usize = 5;
+const CONCURRENT_DELETIONS: usize = 8;
 
 pub struct Registrations {
-    objects: BTreeMap<Identity, Value>,
+    objects: BTreeMap<Identity, Arc<Value>>,
     /// False on a cluster without the ValidatingAdmissionPolicy API.
     pub has_policy_api: bool,
 }
@@ -31,25 +37,33 @@ impl Registrations {
                 .map(|kind| api.list(kind, "", Filter::labels(OWNER_LABEL))),
         )
         .await?;
-        Ok(Self {
-            has_policy_api: lists.iter().all(Option::is_some),
-            objects: lists
-                .into_iter()
-                .flatten()
-                .flatten()
-                .map(|it| (Identity::of(&it), it))
-                .collect(),
-        })
+        let has_policy_api = lists.iter().all(Option::is_some);
+        Ok(Self::new(
+            lists.into_iter().flatten().flatten().map(Arc::new),
+            has_policy_api,
+        ))
+    }
+
+    pub fn new(objects: impl Iterator<Item = Arc<Value>>, has_policy_api: bool) -> Self {
+        Self {
+            objects: objects.map(|it| (Identity::of(&it), it)).collect(),
+            has_policy_api,
+        }
     }
 
     pub fn get(&self, wanted: &Value) -> Option<&Value> {
-        self.objects.get(&Identity::of(wanted))
+        self.objects.get(&Identity::of(wanted)).map(Arc::as_ref)
     }
 
     /// In the order of deletion, without those that only wait for someone's finalizer.
     pub fn of(&self, owner: &Owner) -> Vec<&Value> {
         let remains = |it: &&Value| owner.owns(it) && it["metadata"]["deletionTimestamp"].is_null();
-        let mut objects: Vec<_> = self.objects.values().filter(remains).collect();
+        let mut objects: Vec<_> = self
+            .objects
+            .values()
+            .map(Arc::as_ref)
+            .filter(remains)
+            .collect();
         objects.sort_by_key(|it| KINDS.iter().position(|kind| kind.name == it.kind()));
         objects
     }
@@ -70,7 +84,7 @@ impl Registrations {
         self.objects
             .values()
             .filter(|it| !owner.owns(it))
-            .map(Object::name)
+            .map(|it| it.name())
             .collect()
     }
 }
@@ -88,6 +102,11 @@ pub async fn unregister(
 ) -> anyhow::Result<()> {
     for _ in 0..UNREGISTER_ROUNDS {
         if !delete_all(api, owner, &deleted).await? {
+            if let Err(error) = policy_api::stand_down(api, owner).await {
+                warn(format_args!(
+                    "FieldPolicies may still say that they are ready: {error}"
+                ));
+            }
             return Ok(());
         }
         tokio::time::sleep(pause).await;
@@ -101,9 +120,18 @@ pub async fn unregister(
 pub async fn delete_all(api: &Api, owner: &Owner, deleted: impl Fn(&Value)) -> Result<bool, Error> {
     let live = Registrations::read(api).await?;
     let objects = live.of(owner);
-    for object in &objects {
-        if api.delete(object).await? {
-            deleted(object);
+    if let Some(warning) = params::keep_if_possible(api, &objects).await {
+        warn(warning);
+    }
+    for of_one_kind in objects.chunk_by(|a, b| a.kind() == b.kind()) {
+        let deletions = of_one_kind
+            .iter()
+            .map(async |it| api.delete(it).await.map(|is_gone| (is_gone, it)));
+        let mut deletions = futures::stream::iter(deletions).buffered(CONCURRENT_DELETIONS);
+        while let Some((is_gone, object)) = deletions.try_next().await? {
+            if is_gone {
+                deleted(object);
+            }
         }
     }
     Ok(!objects.is_empty())

@@ -1,4 +1,4 @@
-//! The replicas of `serve`, and which certificate each of them presents.
+//! The replicas of `serve`, and which certificate and policies each of them has.
 
 use std::io;
 use std::net::SocketAddr;
@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use holdfast_cluster::{Api, Error, Kind, kinds};
 use holdfast_pki::{self as pki, Bundle};
+use holdfast_policy::stored::InForce;
 use rustls::pki_types::ServerName;
 use rustls::{ClientConfig, RootCertStore};
 use serde_json::Value;
@@ -28,8 +29,9 @@ struct Replica {
 }
 
 pub struct Replicas {
-    namespace: String,
-    port: u16,
+    address: Address,
+    /// The name in their certificate.
+    host: String,
     replicas: Vec<Replica>,
     external: bool,
 }
@@ -41,6 +43,12 @@ pub struct Survey {
     pub untrusted: usize,
     /// In service, but out of the manager's reach.
     pub unknown: usize,
+}
+
+pub struct Answers {
+    pub given: Vec<InForce>,
+    /// Why they are not all.
+    pub missing: Option<String>,
 }
 
 impl Survey {
@@ -56,7 +64,7 @@ impl Replicas {
             .get(&kinds::SERVICE, namespace, names::SERVICE)
             .await?
             .unwrap_or_default();
-        let port = port_in(&service["spec"]["ports"]).unwrap_or(names::PORT);
+        let port = port_in(&service["spec"]["ports"]).unwrap_or(names::SERVICE_PORT);
         let external = service["spec"]["type"] == "ExternalName";
         let replicas = if external {
             let host = service["spec"]["externalName"].as_str().unwrap_or_default();
@@ -77,18 +85,58 @@ impl Replicas {
                 .collect()
         };
         Ok(Self {
-            namespace: namespace.into(),
-            port,
+            address: Address::Service {
+                namespace: namespace.into(),
+                port,
+            },
+            host: names::host(namespace),
             replicas,
             external,
         })
     }
 
-    pub fn address(&self) -> Address {
-        Address::Service {
-            namespace: self.namespace.clone(),
-            port: self.port,
+    /// The one in this process.
+    pub fn local(socket: SocketAddr) -> Self {
+        Self {
+            address: Address::Socket(socket),
+            host: socket.ip().to_string(),
+            replicas: vec![Replica {
+                socket,
+                ready: true,
+            }],
+            external: false,
         }
+    }
+
+    pub fn address(&self) -> &Address {
+        &self.address
+    }
+
+    /// Asks those in service by which of the cluster's policies they judge.
+    pub async fn ask(&self, trust: &Bundle) -> Answers {
+        let asked = || self.replicas.iter().filter(|it| it.ready || self.external);
+        let results =
+            futures::future::join_all(asked().map(|it| in_force(it.socket, &self.host, trust)))
+                .await;
+        let (mut given, mut missing) = (Vec::new(), None);
+        for (replica, result) in asked().zip(results) {
+            match result {
+                Ok(answer) => given.push(answer),
+                Err(error) if replica.ready => {
+                    missing = Some(format!(
+                        "the replica at {} does not say what it enforces: {error}",
+                        replica.socket
+                    ))
+                }
+                Err(_) => {}
+            }
+        }
+        let missing = missing.or_else(|| {
+            given
+                .is_empty()
+                .then(|| "no replica of the webhook answers".into())
+        });
+        Answers { given, missing }
     }
 
     /// Whether it is worth asking the API server to call them.
@@ -110,11 +158,10 @@ impl Replicas {
         // A resumed session would show no certificate.
         config.resumption = rustls::client::Resumption::disabled();
         let connector = TlsConnector::from(Arc::new(config));
-        let host = names::host(&self.namespace);
         let handshakes = self
             .replicas
             .iter()
-            .map(|it| handshake(&connector, &host, it.socket));
+            .map(|it| handshake(&connector, &self.host, it.socket));
         let mut survey = Survey::default();
         for (replica, result) in self
             .replicas
@@ -129,6 +176,19 @@ impl Replicas {
         }
         survey
     }
+}
+
+async fn in_force(socket: SocketAddr, host: &str, trust: &Bundle) -> anyhow::Result<InForce> {
+    let mut config = kube::Config::new(format!("https://{socket}").parse()?);
+    config.root_cert = Some(trust.iter().map(|it| it.der().to_vec()).collect());
+    config.tls_server_name = Some(host.into());
+    config.default_retry = false;
+    let (client, request) = (
+        kube::Client::try_from(config)?,
+        http::Request::get("/policies").body(Vec::new())?,
+    );
+    let answer = tokio::time::timeout(HANDSHAKE_TIMEOUT, client.request(request)).await?;
+    answer.map_err(|error| anyhow::anyhow!("{}", anyhow::Error::new(error).root_cause()))
 }
 
 async fn handshake(connector: &TlsConnector, host: &str, socket: SocketAddr) -> io::Result<()> {
@@ -227,8 +287,11 @@ mod tests {
         ] {
             let replicas = slices.iter().flat_map(|it| replicas_in(it)).collect();
             let replicas = Replicas {
-                namespace: "ns".into(),
-                port: 0,
+                address: Address::Service {
+                    namespace: "ns".into(),
+                    port: 0,
+                },
+                host: names::host("ns"),
                 replicas,
                 external: false,
             };

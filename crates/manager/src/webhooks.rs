@@ -1,5 +1,6 @@
 //! Keeping the two webhook configurations, which are first registered only once they would be answered.
 
+use std::net::SocketAddr;
 use std::time::Duration;
 
 use anyhow::Context;
@@ -10,10 +11,11 @@ use serde_json::Value;
 use tokio::time::Instant;
 
 use super::certificates::{Certificates, registered_in};
+use super::handover::judges_everything;
 use super::names;
 use super::plan::{Address, Plan};
 use super::probe::Canary;
-use super::replicas::Replicas;
+use super::replicas::{Answers, Replicas};
 use super::writer::Writer;
 
 /// A probe makes writes, so one that fails is not repeated at once.
@@ -24,7 +26,7 @@ pub enum Backend {
     Installed(Box<Installed>),
     /// A server in this process, which is already answering.
     Local {
-        address: Address,
+        socket: SocketAddr,
         trust: Bundle,
     },
 }
@@ -40,6 +42,29 @@ pub struct Progress {
     pub in_place: Option<Vec<Value>>,
     /// What a later pass must look at again, although no watch may tell of it.
     pub waiting: Option<String>,
+    /// Why they are not in place, unless only time is missing.
+    pub fault: Option<String>,
+    /// What answers them, once they are.
+    pub replicas: Option<(Replicas, Bundle)>,
+}
+
+impl Progress {
+    pub async fn ask_replicas(&self) -> Option<Answers> {
+        let (replicas, trust) = self.replicas.as_ref()?;
+        Some(replicas.ask(trust).await)
+    }
+}
+
+/// The configurations are not as they should be, and why, unless only time is missing.
+struct Unsynced(Option<String>);
+
+impl From<Unsynced> for Progress {
+    fn from(Unsynced(fault): Unsynced) -> Self {
+        Self {
+            fault,
+            ..Self::default()
+        }
+    }
 }
 
 impl Backend {
@@ -62,13 +87,16 @@ impl Backend {
         }
         match self {
             Self::Installed(installed) => installed.sync(writer, plan, &registered).await,
-            Self::Local { address, trust } => {
-                let wanted = plan.webhooks(address, trust);
-                let done = update(writer, &wanted, &registered).await
-                    & create(writer, &wanted, &registered).await;
+            Self::Local { socket, trust } => {
+                let wanted = plan.webhooks(&Address::Socket(*socket), trust);
+                let updated = update(writer, &wanted, &registered).await;
+                if let Err(unsynced) = updated.and(create(writer, &wanted, &registered).await) {
+                    return Ok(unsynced.into());
+                }
                 Ok(Progress {
-                    in_place: done.then_some(wanted),
-                    waiting: None,
+                    in_place: Some(wanted),
+                    replicas: Some((Replicas::local(*socket), trust.clone())),
+                    ..Progress::default()
                 })
             }
         }
@@ -82,10 +110,11 @@ impl Installed {
         plan: &Plan<'_>,
         registered: &[Value],
     ) -> anyhow::Result<Progress> {
-        let waiting = |reason| {
+        let waiting = |reason: String| {
             Ok(Progress {
-                in_place: None,
-                waiting: Some(reason),
+                waiting: Some(reason.clone()),
+                fault: Some(reason),
+                ..Progress::default()
             })
         };
         let replicas = Replicas::find(&writer.api, &self.certificates.namespace).await;
@@ -101,10 +130,11 @@ impl Installed {
                 names::SECRET
             ));
         };
-        let wanted = plan.webhooks(&replicas.address(), &proposal.trust);
-        if !(update(writer, &wanted, registered).await
-            && self.certificates.commit(writer, &proposal).await)
-        {
+        let wanted = plan.webhooks(replicas.address(), &proposal.trust);
+        if let Err(unsynced) = update(writer, &wanted, registered).await {
+            return Ok(unsynced.into());
+        }
+        if !self.certificates.commit(writer, &proposal).await {
             return Ok(Progress::default());
         }
         if wanted
@@ -116,10 +146,15 @@ impl Installed {
                 "no webhook is registered until it answers: {reason}"
             ));
         }
+        if let Err(unsynced) = create(writer, &wanted, registered).await {
+            return Ok(unsynced.into());
+        }
         let changing = "the earlier CA stays trusted until every replica has switched";
         Ok(Progress {
-            in_place: create(writer, &wanted, registered).await.then_some(wanted),
+            in_place: Some(wanted),
             waiting: proposal.changing.then(|| changing.into()),
+            fault: None,
+            replicas: Some((replicas, proposal.trust)),
         })
     }
 
@@ -142,7 +177,7 @@ impl Installed {
             return Err(reason.clone());
         }
         // A mutating webhook is called first, so no VAP can refuse the probe before it.
-        let canary = Canary::webhook(&writer.owner, &kinds::MUTATING, &replicas.address(), trust);
+        let canary = Canary::webhook(&writer.owner, &kinds::MUTATING, replicas.address(), trust);
         let result = canary
             .confirm(&writer.api)
             .await
@@ -152,22 +187,49 @@ impl Installed {
     }
 }
 
-async fn update(writer: &mut Writer, wanted: &[Value], registered: &[Value]) -> bool {
+async fn update(
+    writer: &mut Writer,
+    wanted: &[Value],
+    registered: &[Value],
+) -> Result<(), Unsynced> {
     let pairs = wanted
         .iter()
         .map(|wanted| (wanted, counterpart(wanted, registered)));
     let stale: Vec<_> = pairs
         .filter(|(wanted, live)| live.is_some_and(|live| !holds(live, wanted)))
         .collect();
-    // The change may hand rules over to a VAP that was only just written.
-    stale.is_empty() || (writer.settle().await && writer.ensure(stale.into_iter()).await.is_empty())
+    // The VAPs that take the rules over may have been written only just now.
+    let hands_over = stale
+        .iter()
+        .any(|(wanted, live)| live.is_some_and(judges_everything) && !judges_everything(wanted));
+    if hands_over && !writer.settle().await {
+        return Err(Unsynced(None));
+    }
+    write(writer, stale.into_iter()).await
 }
 
-async fn create(writer: &mut Writer, wanted: &[Value], registered: &[Value]) -> bool {
+async fn create(
+    writer: &mut Writer,
+    wanted: &[Value],
+    registered: &[Value],
+) -> Result<(), Unsynced> {
     let missing = wanted
         .iter()
         .filter(|it| counterpart(it, registered).is_none());
-    writer.ensure(missing.map(|it| (it, None))).await.is_empty()
+    write(writer, missing.map(|it| (it, None))).await
+}
+
+async fn write<'a>(
+    writer: &mut Writer,
+    objects: impl Iterator<Item = (&'a Value, Option<&'a Value>)>,
+) -> Result<(), Unsynced> {
+    match writer.ensure(objects).await.pop() {
+        Some((object, error)) => Err(Unsynced(Some(format!(
+            "cannot write the {}: {error}",
+            object.kind()
+        )))),
+        None => Ok(()),
+    }
 }
 
 fn counterpart<'a>(wanted: &Value, registered: &'a [Value]) -> Option<&'a Value> {

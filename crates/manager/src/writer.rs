@@ -7,7 +7,8 @@ use holdfast_cluster::{self as cluster, Api, CONFLICT_RETRIES, Error, Outcome, O
 use serde_json::Value;
 use tokio::time::Instant;
 
-use super::journal::{Action, Journal};
+use super::controller::Supersession;
+use super::journal::{Action, Journal, shortened};
 use super::probe::{self, Canary};
 use super::registrations::is_webhook;
 
@@ -20,7 +21,11 @@ pub struct Writer {
     pub api: Api,
     pub owner: Owner,
     pub journal: Journal,
+    /// If set, newer policies end a wait.
+    pub(super) supersession: Option<Supersession>,
+    was_superseded: bool,
     last_write: Instant,
+    last_vap_write: Instant,
     /// The last VAP or binding written, until it is known to be in force.
     unconfirmed: Option<Value>,
     failures: usize,
@@ -33,10 +38,18 @@ impl Writer {
             api,
             owner,
             journal,
+            supersession: None,
+            was_superseded: false,
             last_write: Instant::now(),
+            last_vap_write: Instant::now(),
             unconfirmed: None,
             failures: 0,
         }
+    }
+
+    /// Whether every VAP and binding that was written is known to be in force.
+    pub fn are_vaps_in_force(&self) -> bool {
+        self.unconfirmed.is_none() && self.last_vap_write.elapsed() >= SETTLING
     }
 
     /// Gives every API server the time to hear of what was written so far.
@@ -46,13 +59,27 @@ impl Writer {
 
     /// Waits until all that was written is in force, so that what it replaces may go. False if it is not.
     pub async fn settle(&mut self) -> bool {
+        let Some(mut supersession) = self.supersession.clone() else {
+            return self.await_force().await;
+        };
+        tokio::select! {
+            biased;
+            is_settled = self.await_force() => is_settled,
+            () = supersession.happened() => {
+                self.was_superseded = true;
+                false
+            }
+        }
+    }
+
+    /// It may be cut short. The canary that it then leaves is taken over by the next.
+    async fn await_force(&mut self) -> bool {
         // A busy API server can take longer than any fixed pause to compile a VAP.
-        if let Some(policy) = self.unconfirmed.take() {
+        if let Some(policy) = self.unconfirmed.clone() {
             match Canary::policy(&self.owner).confirm(&self.api).await {
-                Ok(()) | Err(probe::Error::Obscured(_)) => {}
+                Ok(()) | Err(probe::Error::Obscured(_)) => self.unconfirmed = None,
                 Err(error) => {
                     self.fail(Action::Update, &policy, &error.to_string()).await;
-                    self.unconfirmed = Some(policy);
                     return false;
                 }
             }
@@ -61,19 +88,21 @@ impl Writer {
         true
     }
 
-    /// Takes wanted objects, each with the live one if that was listed. Returns those that the cluster does not hold.
+    /// Takes wanted objects, each with the live one if that was listed. Returns those that the cluster does not hold, and why.
     pub async fn ensure<'a>(
         &mut self,
         objects: impl Iterator<Item = (&'a Value, Option<&'a Value>)>,
-    ) -> Vec<&'a Value> {
+    ) -> Vec<(&'a Value, String)> {
         let (api, owner) = (self.api.clone(), self.owner.clone());
-        let attempts = objects.map(|(wanted, listed)| Attempt::make(&api, &owner, wanted, listed));
+        let stale =
+            objects.filter(|(wanted, listed)| listed.is_none_or(|it| !cluster::holds(it, wanted)));
+        let attempts = stale.map(|(wanted, listed)| Attempt::make(&api, &owner, wanted, listed));
         let mut attempts = futures::stream::iter(attempts).buffered(CONCURRENT_WRITES);
         let mut failed = Vec::new();
         while let Some(attempt) = attempts.next().await {
             let wanted = attempt.wanted;
-            if !self.report(attempt).await {
-                failed.push(wanted);
+            if let Err(error) = self.report(attempt).await {
+                failed.push((wanted, error));
             }
         }
         failed
@@ -86,21 +115,22 @@ impl Writer {
             live,
             result,
         }: Attempt<'_>,
-    ) -> bool {
+    ) -> Result<(), String> {
         let action = if live.is_some() {
             Action::Update
         } else {
             Action::Create
         };
         match result {
-            Ok((Outcome::Unchanged, _)) => true,
+            Ok((Outcome::Unchanged, _)) => Ok(()),
             Ok((_, stored)) => {
                 self.last_write = Instant::now();
                 self.journal.done(action, &stored).await;
                 if !is_webhook(&stored) {
+                    self.last_vap_write = self.last_write;
                     self.unconfirmed = Some(stored);
                 }
-                true
+                Ok(())
             }
             Err(error) => {
                 // Ours does not exist yet where someone else's stands in its place.
@@ -109,9 +139,10 @@ impl Writer {
                 } else {
                     action
                 };
-                self.fail(action, live.as_ref().unwrap_or(wanted), &error.to_string())
+                let error = error.to_string();
+                self.fail(action, live.as_ref().unwrap_or(wanted), &error)
                     .await;
-                false
+                Err(shortened(&error))
             }
         }
     }
@@ -132,6 +163,11 @@ impl Writer {
     pub async fn fail(&mut self, action: Action, object: &Value, error: &str) {
         self.failures += 1;
         self.journal.failed(action, object, error).await;
+    }
+
+    /// Whether newer policies ended a wait since the last call.
+    pub fn take_superseded(&mut self) -> bool {
+        std::mem::take(&mut self.was_superseded)
     }
 
     /// How many writes failed since the last call.
@@ -157,7 +193,11 @@ impl<'a> Attempt<'a> {
         };
         let mut result = write(listed.is_none()).await;
         for _ in 0..CONFLICT_RETRIES {
-            if result.as_ref().is_err_and(Error::is_conflict) {
+            // Someone else wrote or deleted it first.
+            if result
+                .as_ref()
+                .is_err_and(|it| it.is_conflict() || it.is_not_found())
+            {
                 result = write(true).await;
             }
         }

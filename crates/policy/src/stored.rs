@@ -83,8 +83,29 @@ impl Form {
         };
         let is_on_itself = set.policies_for(GROUP, "fieldpolicies").next().is_some();
         let cause = "spec.match: a FieldPolicy in a cluster may not match FieldPolicies, or it could block its own repair";
-        Vec::from_iter(is_on_itself.then(|| self.document.problem(&FieldPath::default(), cause)))
+        let facts = set.field_policies().iter().take(1).flat_map(|it| &it.facts);
+        let strays = facts.filter(|(_, it)| !is_plain(&it.source)).map(|(name, _)| format!("spec.facts.{name}: apiVersion, resource and namespace must be names in lower case"));
+        let causes = is_on_itself
+            .then(|| cause.to_owned())
+            .into_iter()
+            .chain(strays);
+        causes
+            .map(|it| self.document.problem(&FieldPath::default(), it))
+            .collect()
     }
+}
+
+/// These go into a URL, which must lead to nothing but what the author was found to have the right for.
+fn is_plain(source: &FactSource) -> bool {
+    let mut parts = [&source.kind.group, &source.kind.version, &source.resource]
+        .into_iter()
+        .chain(&source.namespace);
+    parts.all(|it| {
+        !it.starts_with('.')
+            && it
+                .bytes()
+                .all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'.' | b'-'))
+    })
 }
 
 /// Why a FieldPolicy object's `spec` can't be put in force. Each message begins with the field.

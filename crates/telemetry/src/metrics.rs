@@ -27,6 +27,8 @@ pub struct Metrics {
     refusals: Family<Label, Counter>,
     reloads: Family<Label, Counter>,
     broken: Gauge,
+    not_ready: Gauge,
+    origins: Family<Labels, Gauge>,
     syncs: Family<Labels, Counter>,
     sync_errors: Counter,
     watch_errors: Counter,
@@ -62,6 +64,12 @@ impl Default for Metrics {
                 Gauge,
                 "1 while the policy files don't load and the last good set is in force"
             ),
+            not_ready: metric!(
+                "field_policies_not_ready",
+                Gauge,
+                "The cluster's FieldPolicies that are not Ready"
+            ),
+            origins: metric!("admission_policy_info", Family<Labels, Gauge>, "The policy that each synced ValidatingAdmissionPolicy comes from"),
             syncs: metric!("syncs", Family<Labels, Counter>, "Writes by the manager"),
             sync_errors: metric!("sync_errors", Counter, "Writes by the manager that failed"),
             watch_errors: metric!(
@@ -110,6 +118,20 @@ impl Metrics {
             .get_or_create(&[("result", if succeeded { "success" } else { "failure" })])
             .inc();
         self.broken.set(i64::from(!succeeded));
+    }
+
+    /// Each VAP's name, as in the API server's metrics, with its policy's.
+    pub fn admission_policies<'a>(&self, origins: impl Iterator<Item = (&'a str, &'a str)>) {
+        self.origins.clear();
+        for (vap, policy) in origins {
+            self.origins
+                .get_or_create(&[("admission_policy", label(vap)), ("policy", label(policy))])
+                .set(1);
+        }
+    }
+
+    pub fn policies_not_ready(&self, count: usize) {
+        self.not_ready.set(count.try_into().unwrap_or(i64::MAX));
     }
 
     /// `outcome` is the end of the Event's reason, such as `Created` or `UpdateFailed`.

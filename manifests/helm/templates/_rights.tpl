@@ -2,13 +2,28 @@
 
 {{- define "holdfast.rights.serve" -}}
 rights:
+  - rules:
+      - {apiGroups: [holdfast.dev], resources: [fieldpolicies], verbs: [list, watch]}
+      - {apiGroups: [""], resources: [namespaces], verbs: [list, watch]}
+      - {apiGroups: [apiextensions.k8s.io], resources: [customresourcedefinitions], verbs: [get]}
 {{- if has "openmcp" .Values.packs }}
   - rules:
       - {apiGroups: [clusters.openmcp.cloud], resources: [clusters], verbs: [list, watch]}
+      - {apiGroups: [clusters.openmcp.cloud], resources: [clusters], verbs: [get]}
+      - {apiGroups: [clusters.openmcp.cloud], resources: [clusterrequests], verbs: [get]}
       - {apiGroups: [clusters.openmcp.cloud], resources: [clusterprofiles], verbs: [list, watch]}
   - namespace: {{ include "holdfast.schedulerNamespace" . | quote }}
     rules:
       - {apiGroups: [""], resources: [configmaps], verbs: [list, watch]}
+{{- end }}
+{{- if has "aws" .Values.packs }}
+  - rules:
+      {{- range list "awsclusters" "awsmachinetemplates" }}
+      - {apiGroups: [infrastructure.cluster.x-k8s.io], resources: [{{ . }}], verbs: [get]}
+      {{- end }}
+      {{- range list "clusters" "machines" "machinesets" "machinedeployments" }}
+      - {apiGroups: [cluster.k8s.io], resources: [{{ . }}], verbs: [get]}
+      {{- end }}
 {{- end }}
 {{- end }}
 
@@ -17,11 +32,16 @@ rights:
 {{- $webhooks := "apiGroups: [admissionregistration.k8s.io], resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]" -}}
 rights:
   - rules:
+      - {apiGroups: [holdfast.dev], resources: [fieldpolicies], verbs: [list, watch]}
+      - {apiGroups: [holdfast.dev], resources: [fieldpolicies/status], verbs: [update]}
+      - {apiGroups: [apiextensions.k8s.io], resources: [customresourcedefinitions], verbs: [list, watch]}
       - { {{ $policies }}, verbs: [list, watch, delete]}
       - { {{ $webhooks }}, verbs: [list, watch]}
       - { {{ $webhooks }}, resourceNames: [holdfast, holdfast.probe], verbs: [delete]}
       - {apiGroups: [events.k8s.io], resources: [events], verbs: [create, patch]}
       {{- if ne .Values.enforce "vap" }}
+      - {apiGroups: [authorization.k8s.io], resources: [subjectaccessreviews], verbs: [create]}
+      - {apiGroups: [""], resources: [namespaces], verbs: [list, watch]}
       - { {{ $webhooks }}, verbs: [create]}
       - { {{ $webhooks }}, resourceNames: [holdfast, holdfast.probe], verbs: [get, update]}
       {{- end }}

@@ -41,7 +41,7 @@ spec:
             - --beside-vaps
             {{- end }}
             - --listen
-            - 0.0.0.0:8443
+            - "[::]:{{ $.Values.port }}"
             - --tls-cert
             - /etc/holdfast/tls/tls.crt
             - --tls-key
@@ -57,7 +57,7 @@ spec:
             {{- end }}
             {{- end }}
             - --ops-listen
-            - 0.0.0.0:{{ $opsPort }}
+            - "[::]:{{ $opsPort }}"
             - --policies
             - /etc/holdfast/policies
             - --packs
@@ -68,7 +68,7 @@ spec:
             {{- end }}
           ports:
             {{- if $serve }}
-            - {name: https, containerPort: 8443}
+            - {name: https, containerPort: {{ $.Values.port }}}
             {{- end }}
             - {name: ops, containerPort: {{ $opsPort }}}
           livenessProbe: {httpGet: {path: /healthz, port: ops}, timeoutSeconds: 5}

@@ -25,6 +25,8 @@ rules:
     verbs: [get, list, delete]
   - {apiGroups: [rbac.authorization.k8s.io], resources: [clusterrolebindings], resourceNames: [holdfast-manager], verbs: [get, delete]}
   - {apiGroups: [""], resources: [events], verbs: [list, delete]}
+  - {apiGroups: [holdfast.dev], resources: [fieldpolicies], verbs: [list]}
+  - {apiGroups: [holdfast.dev], resources: [fieldpolicies/status], verbs: [update]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role

@@ -13,15 +13,18 @@ use holdfast_cluster::{self as cluster, Api, Owner, kinds};
 use holdfast_manager::install::progress;
 use holdfast_manager::probe::{self, Canary};
 use holdfast_manager::{
-    Address, Backend, Controller, Journal, Pass, Reconciler, Writer, registrations,
+    Address, Backend, Controller, Files, Journal, Pass, Reconciler, Writer, policy_api,
+    registrations,
 };
 use holdfast_pki::{Authority, Bundle};
+use holdfast_policy::Loaded;
 use holdfast_policy::engine::Share;
 use holdfast_policy::render::Enforce;
 use holdfast_telemetry::{self as telemetry, Metrics};
 use holdfast_webhook::{ClientAuth, FactsFrom, Identity, Limits, Server, Settings};
 use tokio::net::TcpListener;
 use tokio::signal::unix::{SignalKind, signal};
+use tokio::sync::watch::Receiver;
 
 use super::flags::{ClusterArgs, EnforceArg, RuleArgs};
 use crate::load::Sources;
@@ -29,7 +32,7 @@ use lock::Lock;
 
 /// The webhook goes on answering for this long, until the API server has stopped calling it.
 const UNREGISTER_PAUSE: Duration = Duration::from_millis(500);
-const UNREGISTER_TIMEOUT: Duration = Duration::from_secs(20);
+const LOAD_TIMEOUT: Duration = Duration::from_secs(60);
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -65,12 +68,11 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
 
 async fn develop(args: Args) -> anyhow::Result<()> {
     let metrics = Arc::new(Metrics::default());
-    let policies = Sources::from(args.rules).watch()?;
+    let files = Sources::from(args.rules.clone());
     let url = args.cluster.access().config()?.cluster_url.to_string();
     let api = Owner::Dev.api(args.cluster.client().await?);
     let _lock = Lock::take(&url)?;
-    let reachable = registrations::Registrations::read(&api).await;
-    reachable.with_context(|| format!("cannot use the cluster at {url}"))?;
+    let policies = load(&api, &files, &url).await?;
 
     let listener = TcpListener::bind(args.listen).await;
     let listener = listener.with_context(|| format!("cannot listen on {}", args.listen))?;
@@ -103,7 +105,7 @@ async fn develop(args: Args) -> anyhow::Result<()> {
         Journal::new(api.client.clone(), metrics),
     );
     let backend = Backend::Local {
-        address: session.address.clone(),
+        socket,
         trust: session.trust.clone(),
     };
     let enforcing = async {
@@ -124,6 +126,23 @@ async fn develop(args: Args) -> anyhow::Result<()> {
     result.and(unregistered)
 }
 
+/// Brings the FieldPolicy API, and returns once the cluster's policies are read.
+async fn load(api: &Api, files: &Sources, url: &str) -> anyhow::Result<Receiver<Loaded>> {
+    let mut policies = files.watch_in(api.client.clone())?;
+    let registered = registrations::Registrations::read(api).await;
+    let registered = registered.with_context(|| format!("cannot use the cluster at {url}"))?;
+    let mut is_served = registered.has_policy_api;
+    if is_served && let Err(error) = policy_api::provide(api, &Owner::Dev).await {
+        tracing::warn!(%error, "cannot bring the FieldPolicy CRD");
+        is_served = false;
+    }
+    let read = policies.wait_for(|it| !it.is_partial && (it.stored.is_some() || !is_served));
+    tokio::time::timeout(LOAD_TIMEOUT, read)
+        .await
+        .context("cannot list FieldPolicies; the log says why")??;
+    Ok(policies)
+}
+
 struct Session {
     api: Api,
     address: Address,
@@ -132,25 +151,22 @@ struct Session {
 }
 
 impl Session {
-    /// Says `ready` whenever a new set of policies is in force. Returns only if the first never can be.
+    /// Says `ready` whenever a new reading of the files is in force. Returns only if the first never can be.
     async fn enforce(&self, mut controller: Controller) -> anyhow::Result<()> {
         let mut announced = None;
         loop {
             let Some(pass) = controller.next_pass().await else {
                 continue;
             };
-            if pass.failures > 0
-                || announced
-                    .as_ref()
-                    .is_some_and(|it| Arc::ptr_eq(it, &pass.set))
-            {
+            let files = Some(Files::of(&pass.set));
+            if pass.failures > 0 || pass.was_superseded || announced == files {
                 continue;
             }
             match self.confirm(pass.enforce).await {
                 Ok(()) => {
                     self.ready.store(true, Ordering::Relaxed);
                     progress::tell(format_args!("holdfast is ready: {}", summary(&pass)));
-                    announced = Some(pass.set);
+                    announced = files;
                 }
                 Err(error @ probe::Error::Unreachable(_)) if announced.is_none() => {
                     return Err(error).context(
@@ -196,7 +212,14 @@ fn summary(pass: &Pass) -> String {
         Enforce::Vap => "ValidatingAdmissionPolicies",
         Enforce::Both => "the webhook and ValidatingAdmissionPolicies",
     };
-    match pass.set.field_policies().len() + plain {
+    match pass
+        .set
+        .field_policies()
+        .iter()
+        .filter(|it| it.position == 0)
+        .count()
+        + plain
+    {
         1 => format!("1 policy, enforced by {means}"),
         count => format!("{count} policies, enforced by {means}"),
     }
@@ -204,12 +227,9 @@ fn summary(pass: &Pass) -> String {
 
 async fn unregister(api: &Api) -> anyhow::Result<()> {
     let unregistered = registrations::unregister(api, &Owner::Dev, UNREGISTER_PAUSE, |_| {});
-    let result = tokio::time::timeout(UNREGISTER_TIMEOUT, unregistered).await;
-    result
-        .unwrap_or_else(|elapsed| Err(elapsed.into()))
-        .context(
-            "cannot unregister; run `holdfast dev` again and stop it, to remove what is left",
-        )?;
+    unregistered.await.context(
+        "cannot unregister; run `holdfast dev` again and stop it, to remove what is left",
+    )?;
     tracing::info!("unregistered");
     Ok(())
 }

@@ -172,6 +172,46 @@ pub fn rights_are_few(cluster: &Cluster) {
     }
 }
 
+pub fn a_stored_policy_says_which_right_it_lacks(cluster: &Cluster, subject: &Subject) {
+    cluster.create(&reading_facts("account")).assert_ok();
+    let cause = await_reason(cluster, "account", "FactsUnreadable");
+    assert!(
+        cause.contains("serviceaccounts in the namespace default"),
+        "{cause}"
+    );
+    subject.set(cluster, "free").assert_ok();
+    grant(
+        cluster,
+        "accounts",
+        (HOME, "holdfast-serve"),
+        json!([{"apiGroups": [""], "resources": ["serviceaccounts"], "verbs": ["list", "watch"]}]),
+    );
+    await_reason(cluster, "account", "InForce");
+    for _replica in 0..2 {
+        subject
+            .set(cluster, "account")
+            .assert_refused("no such account");
+    }
+
+    let mut guarding = freezing("account");
+    guarding["spec"] = json!({"match": {"kind": "ServiceAccount", "resource": "serviceaccounts"}, "deletion": "Guarded"});
+    cluster.replace(&guarding).assert_ok();
+    let cause = await_reason(cluster, "account", "RightsMissing");
+    assert!(
+        cause.contains("holdfast-manager may not list serviceaccounts"),
+        "{cause}"
+    );
+    cluster.replace(&freezing("account")).assert_ok();
+    await_reason(cluster, "account", "InForce");
+    for path in ["clusterroles", "clusterrolebindings"] {
+        cluster
+            .delete(&format!(
+                "/apis/rbac.authorization.k8s.io/v1/{path}/accounts"
+            ))
+            .assert_ok();
+    }
+}
+
 pub fn webhook_drift_is_repaired(cluster: &Cluster) {
     let paths = [VALIDATING, MUTATING].map(|it| admission(it, "holdfast"));
     let webhooks = || {
@@ -195,6 +235,8 @@ pub fn webhook_drift_is_repaired(cluster: &Cluster) {
         .assert_ok();
     std::thread::sleep(std::time::Duration::from_secs(4));
     let mut writes = writes_since(cluster, skip);
-    writes.retain(|it| it != "update leases/holdfast-manager");
+    writes.retain(|it| {
+        it != "update leases/holdfast-manager" && it != "create subjectaccessreviews/"
+    });
     assert_eq!(writes, [format!("patch {VALIDATING}/holdfast")]);
 }

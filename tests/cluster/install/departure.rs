@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::{CLUSTER, INSTALL, SERVE};
 use crate::fixtures::*;
-use crate::support::{Cluster, Pod, eventually, repository, run};
+use crate::support::{Cluster, Pod, Reply, eventually, repository, run};
 
 pub fn the_vaps_enforce_without_any_replica(cluster: &Cluster) {
     cluster
@@ -14,9 +14,8 @@ pub fn the_vaps_enforce_without_any_replica(cluster: &Cluster) {
         .kubectl(&["apply", "-f", &example("after/accessrequest.yaml")])
         .assert_fails_with("clusterRef may not be removed");
     let harmless = json!({"metadata": {"labels": {"still": "writable"}}});
-    cluster
-        .patch(CLUSTER, &harmless)
-        .assert_refused("failed calling webhook");
+    cluster.patch(CLUSTER, &harmless).assert_ok();
+    rehearse_a_default(cluster).assert_refused("failed calling webhook");
 
     // The milder remedy lets it through, and the manager does not undo that while nothing answers.
     let webhooks = format!("{VALIDATING},{MUTATING}");
@@ -26,9 +25,7 @@ pub fn the_vaps_enforce_without_any_replica(cluster: &Cluster) {
         .kubectl(&["delete", &webhooks, "-l", "holdfast.dev/owner"])
         .assert_ok();
     std::thread::sleep(std::time::Duration::from_secs(3));
-    eventually("the write passes", || {
-        cluster.patch(CLUSTER, &harmless).ok()
-    });
+    eventually("the write passes", || rehearse_a_default(cluster).ok());
     cluster
         .patch(CLUSTER, &json!({"spec": {"profile": "aws"}}))
         .assert_refused("profile is immutable");
@@ -39,15 +36,18 @@ pub fn the_vaps_enforce_without_any_replica(cluster: &Cluster) {
     }
 }
 
-pub fn one_command_frees_the_cluster(cluster: &Cluster, subject: &Subject, manager: &mut Pod) {
+/// A write that only the webhook can complete.
+fn rehearse_a_default(cluster: &Cluster) -> Reply {
     let create = json!({"apiVersion": "clusters.openmcp.cloud/v1alpha1", "kind": "ClusterRequest",
                         "metadata": {"name": "urgent", "namespace": "default"}, "spec": {"purpose": "mcp"}});
-    let rehearsal =
+    let path =
         "/apis/clusters.openmcp.cloud/v1alpha1/namespaces/default/clusterrequests?dryRun=All";
+    cluster.request("POST", path, Some(&create))
+}
+
+pub fn one_command_frees_the_cluster(cluster: &Cluster, subject: &Subject, manager: &mut Pod) {
     eventually("the cluster is wedged", || {
-        cluster
-            .request("POST", rehearsal, Some(&create))
-            .refused("failed calling webhook")
+        rehearse_a_default(cluster).refused("failed calling webhook")
     });
 
     let page = std::fs::read_to_string(repository("docs/guides/recovery.md")).unwrap();
@@ -58,9 +58,9 @@ pub fn one_command_frees_the_cluster(cluster: &Cluster, subject: &Subject, manag
     cluster
         .kubectl(&[&["delete"][..], &Vec::from_iter(command.split(' '))].concat())
         .assert_ok();
-    manager.process.wait_for("cannot list admission objects");
+    manager.process.wait_for("cannot sync");
     assert_eq!(all_registered(cluster), names(cluster, POLICIES));
-    eventually("the write passes", || cluster.create(&create).ok());
+    eventually("the write passes", || rehearse_a_default(cluster).ok());
     subject.await_passage(cluster, "a");
 
     holdfast(cluster, &[INSTALL, &["--no-wait"]].concat());
@@ -121,6 +121,7 @@ pub fn uninstall_leaves_nothing(cluster: &Cluster, before: &[String]) {
     ];
     assert_in_order(&writes_since(cluster, skip), &order);
 
+    await_reason(cluster, "account", "NotRunning");
     let mut left = inventory(cluster);
     left.retain(|it| !before.contains(it));
     assert_eq!(left, ["configmap/openmcp-operator"]);

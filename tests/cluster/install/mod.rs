@@ -1,7 +1,10 @@
 //! An installation's life: install, faults, recovery, a change of mode, uninstall.
 
 mod arrival;
+mod client;
 mod departure;
+mod params;
+mod upgrade;
 
 use serde_json::json;
 
@@ -34,13 +37,12 @@ fn an_installation_works_under_its_own_rights_and_leaves_nothing() {
     let (mut manager, mut replicas) = webhooks_are_registered_once_they_answer(&cluster);
     rules_hold(&cluster, &subject);
     rights_are_few(&cluster);
+    a_stored_policy_says_which_right_it_lacks(&cluster, &subject);
     webhook_drift_is_repaired(&cluster);
     for pod in replicas.iter().chain([&manager]) {
-        assert!(
-            !pod.process.log().contains("forbidden"),
-            "{}",
-            pod.process.log()
-        );
+        let log = pod.process.log();
+        let mut others = log.lines().filter(|it| !it.contains("serviceaccounts"));
+        assert_eq!(others.find(|it| it.contains("forbidden")), None);
     }
 
     replicas

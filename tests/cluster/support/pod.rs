@@ -52,7 +52,7 @@ impl Pod {
             });
             let listening = items(&container["ports"]).iter().find_map(|it| {
                 let port = if it["name"] == "https" { port } else { 0 };
-                (arg == format!("0.0.0.0:{}", it["containerPort"]))
+                (arg == format!("[::]:{}", it["containerPort"]))
                     .then(|| format!("127.0.0.1:{port}"))
             });
             mounted.or(listening).unwrap_or(arg.into())

@@ -3,16 +3,16 @@
 use std::collections::HashSet;
 
 use anyhow::{Context, anyhow, bail};
-use holdfast_cluster::{self as cluster, Api, Error, Outcome, Owner, kinds};
+use holdfast_cluster::{self as cluster, Api, Error, Outcome, Owner, is_machinery, kinds};
 use holdfast_core::{Identity, Object};
 use holdfast_policy::render::Enforce;
 use serde_json::Value;
 
-use super::installation::{CRD, Installation, KINDS};
+use super::installation::{Installation, KINDS};
 use super::progress::{Patience, say, tell, warn};
 use super::{namespaces, rollout};
-use crate::names;
 use crate::registrations::{Registrations, is_webhook};
+use crate::{names, params};
 
 /// Without `patience`, returns as soon as the manifests are applied.
 pub async fn deploy(
@@ -20,7 +20,11 @@ pub async fn deploy(
     mut installation: Installation,
     patience: Option<Patience>,
 ) -> anyhow::Result<()> {
-    installation.enforce = feasible(api, installation.enforce).await?;
+    let registered = Registrations::read(api)
+        .await
+        .context("cannot use the cluster")?;
+    installation.enforce = feasible(registered.has_policy_api, installation.enforce)?;
+    installation.has_policy_api = registered.has_policy_api;
     let installation = &installation;
     let Installation {
         owner, namespace, ..
@@ -35,6 +39,10 @@ pub async fn deploy(
             .with_context(|| format!("cannot install {}", Identity::of(wanted)))?;
     }
 
+    // The new manager may lack the rights for the params of a policy that it is about to remove.
+    if let Some(warning) = params::keep_if_possible(api, &registered.of(owner)).await {
+        warn(warning);
+    }
     for other in installation.other_namespaces() {
         namespaces::provide(api, &owner.namespace(&other), patience).await?;
     }
@@ -69,18 +77,14 @@ holdfast stays installed; see `kubectl -n {namespace} logs deployment/holdfast-m
     Ok(())
 }
 
-async fn feasible(api: &Api, enforce: Enforce) -> anyhow::Result<Enforce> {
+fn feasible(has_policy_api: bool, enforce: Enforce) -> anyhow::Result<Enforce> {
     const LACK: &str = "this cluster has no ValidatingAdmissionPolicy API";
-    match (
-        Registrations::read(api)
-            .await
-            .context("cannot use the cluster")?
-            .has_policy_api,
-        enforce,
-    ) {
+    match (has_policy_api, enforce) {
         (false, Enforce::Vap) => bail!("{LACK}: use --enforce webhook"),
-        (false, Enforce::Both) => {
-            warn(format_args!("{LACK}, so the webhook enforces alone"));
+        (false, _) => {
+            warn(format_args!(
+                "{LACK}, so the webhook enforces alone, and FieldPolicies come only from files"
+            ));
             Ok(Enforce::Webhook)
         }
         _ => Ok(enforce),
@@ -104,7 +108,7 @@ async fn apply(api: &Api, owner: &Owner, wanted: &Value) -> Result<(), Error> {
         say("kept", wanted);
         return Ok(());
     }
-    let stored = if wanted.kind() == CRD.name {
+    let stored = if wanted.kind() == kinds::CRD.name && !is_machinery(wanted) {
         let Some(stored) = apply_crd(api, owner, wanted, live.as_ref()).await? else {
             say("kept", wanted);
             return Ok(());
@@ -154,7 +158,7 @@ async fn apply_crd(
 fn is_rerouted(live: &Value) -> bool {
     let spec = &live["spec"];
     live.kind() == kinds::SERVICE.name
-        && (spec["type"] == "ExternalName" || spec["ports"][0]["port"] != names::PORT)
+        && (spec["type"] == "ExternalName" || spec["ports"][0]["port"] != names::SERVICE_PORT)
 }
 
 async fn prune(api: &Api, installation: &Installation, manifests: &[Value]) -> Result<(), Error> {

@@ -4,15 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use holdfast_cluster::{Kind, Owner, kinds};
 use holdfast_core::{Identity, Object};
-use holdfast_policy::PolicySet;
 use holdfast_policy::engine::Share;
 use holdfast_policy::render::Enforce;
+use holdfast_policy::{Options, PolicySet, stored};
 use serde_json::{Value, json};
 
 use super::{policy_files, rbac, workloads};
-use crate::names;
-
-pub const CRD: Kind = Kind::new("apiextensions.k8s.io/v1", "CustomResourceDefinition");
+use crate::{names, policy_api};
 
 /// Every other kind among the manifests but Namespace, in the order of deletion.
 pub const KINDS: [Kind; 9] = [
@@ -64,7 +62,7 @@ pub struct Rules {
     pub packs: Vec<String>,
     /// The documents that came from those packs.
     pub packed: BTreeSet<Identity>,
-    pub fact_namespaces: Vec<(String, String)>,
+    pub options: Options,
 }
 
 pub struct Installation {
@@ -72,7 +70,12 @@ pub struct Installation {
     pub namespace: String,
     pub image: String,
     pub enforce: Enforce,
+    /// Where the pods of `serve` listen.
+    pub port: u16,
+    /// False on a cluster that lacks the API for its guard.
+    pub has_policy_api: bool,
     pub set: PolicySet,
+    pub options: Options,
     /// The flags that make a pod load this set, given the policies' folder.
     pub rule_flags: Vec<String>,
     policy_files: BTreeMap<String, String>,
@@ -92,7 +95,10 @@ impl Installation {
             enforce,
             rule_flags: rule_flags(&rules),
             policy_files: policy_files::gather(given(&rules))?,
+            port: names::POD_PORT,
+            has_policy_api: true,
             set: rules.set,
+            options: rules.options,
         })
     }
 
@@ -125,16 +131,23 @@ impl Installation {
         let restricted =
             json!({"metadata": {"labels": {"pod-security.kubernetes.io/enforce": "restricted"}}});
         let mut manifests = vec![with(self.owner.namespace(&self.namespace), &restricted)];
+        manifests.extend(
+            policy_api::manifests()
+                .into_iter()
+                .filter(|_| self.has_policy_api),
+        );
         let crds: BTreeMap<_, _> = self
             .set
             .crds()
             .iter()
             .map(|it| (it.value.name(), &it.value))
+            .filter(|(name, _)| *name != policy_api::NAME)
             .collect();
         manifests.extend(crds.into_values().map(as_authored));
         for &component in self.components() {
             manifests.extend(rbac::manifests(self, component));
         }
+        manifests.extend(rbac::reader(self));
         let files = self
             .owner
             .object(&kinds::CONFIG_MAP, &self.namespace, names::POLICIES);
@@ -194,18 +207,14 @@ pub fn as_authored(object: &Value) -> Value {
 
 /// The set's documents but the packs', which the image has. The files are not read again, as one may be a pipe.
 fn given(Rules { set, packed, .. }: &Rules) -> impl Iterator<Item = Value> {
-    let field_policies = set.field_policies().iter().map(|it| &it.document);
-    let documents = field_policies
-        .chain(set.admission_policies().documents())
-        .chain(set.crds());
-    documents
+    stored::given(set)
         .map(|it| it.value.clone())
         .filter(move |it| !packed.contains(&Identity::of(it)))
 }
 
 fn rule_flags(rules: &Rules) -> Vec<String> {
     let mut flags = vec!["--packs".into(), rules.packs.join(",")];
-    for (fact, namespace) in &rules.fact_namespaces {
+    for (fact, namespace) in &rules.options.fact_namespaces {
         flags.extend(["--fact-namespace".into(), format!("{fact}={namespace}")]);
     }
     flags

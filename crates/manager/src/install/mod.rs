@@ -11,5 +11,5 @@ mod uninstall;
 mod workloads;
 
 pub use deploy::deploy;
-pub use installation::{Installation, Rules};
+pub use installation::{Component, Installation, Rules};
 pub use uninstall::{Removal, uninstall};

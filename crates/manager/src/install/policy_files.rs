@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 
+use holdfast_cluster::kinds::CRD;
 use holdfast_core::Object;
 use holdfast_yaml as yaml;
 use serde_json::Value;
 
-use super::installation::{CRD, as_authored};
+use super::installation::as_authored;
 
 /// The API server's limit on a ConfigMap.
 const MAX_BYTES: usize = 1 << 20;

@@ -4,13 +4,19 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use holdfast_cluster::{Kind, kinds};
 use holdfast_core::{Gvk, Object};
+use holdfast_policy::Right;
 use holdfast_policy::render::Enforce;
 use serde_json::{Value, json};
 
-use super::installation::{Component, Installation};
-use crate::names;
+use super::installation::{Component, Installation, with};
+use crate::{names, policy_api};
 
 const CLUSTER: &str = "";
+const RBAC: &str = "rbac.authorization.k8s.io";
+const EXTENSIONS: &str = "apiextensions.k8s.io";
+const CRDS: &[&str] = &["customresourcedefinitions"];
+const WATCH: &[&str] = &["list", "watch"];
+const READER: &str = "holdfast-reader";
 
 /// Rules by namespace.
 #[derive(Default)]
@@ -33,6 +39,24 @@ impl Rights {
         let rules = self.0.entry(namespace.into()).or_default();
         if !rules.contains(&rule) {
             rules.push(rule);
+        }
+    }
+
+    fn grant_all(&mut self, rights: &[Right]) {
+        for Right {
+            namespace,
+            group,
+            resource,
+            verbs,
+        } in rights
+        {
+            self.grant(
+                namespace.as_deref().unwrap_or(CLUSTER),
+                group,
+                &[resource],
+                &[],
+                verbs,
+            );
         }
     }
 }
@@ -58,25 +82,42 @@ pub fn manifests(installation: &Installation, component: Component) -> Vec<Value
             &binding,
             &namespace,
             json!({
-            "roleRef": {"apiGroup": "rbac.authorization.k8s.io", "kind": role.name, "name": name},
+            "roleRef": {"apiGroup": RBAC, "kind": role.name, "name": name},
             "subjects": [{"kind": "ServiceAccount", "name": name, "namespace": home}]}),
         ));
     }
     manifests
 }
 
+/// What the cluster's own FieldPolicies need is not known here, so their authors ship a role for it.
+pub fn reader(installation: &Installation) -> [Value; 2] {
+    let object = |kind, fields| with(installation.owner.object(&kind, "", READER), &fields);
+    let accounts = installation.components().iter().map(|it| json!({"kind": "ServiceAccount", "name": it.name(), "namespace": installation.namespace}));
+    [
+        object(
+            kinds::CLUSTER_ROLE,
+            json!({"aggregationRule": {"clusterRoleSelectors": [{"matchLabels": {names::READER_LABEL: "true"}}]}}),
+        ),
+        object(
+            kinds::CLUSTER_ROLE_BINDING,
+            json!({"roleRef": {"apiGroup": RBAC, "kind": "ClusterRole", "name": READER}, "subjects": Vec::from_iter(accounts)}),
+        ),
+    ]
+}
+
 fn serve(installation: &Installation) -> Rights {
     let mut rights = Rights::default();
-    for source in installation.share().fact_sources(&installation.set) {
-        let namespace = source.namespace.as_deref().unwrap_or(CLUSTER);
-        rights.grant(
-            namespace,
-            &source.kind.group,
-            &[&source.resource],
-            &[],
-            &["list", "watch"],
-        );
-    }
+    rights.grant(
+        CLUSTER,
+        policy_api::GROUP,
+        &[policy_api::RESOURCE],
+        &[],
+        WATCH,
+    );
+    // Any of those may have a namespace selector.
+    rights.grant(CLUSTER, "", &["namespaces"], &[], WATCH);
+    rights.grant(CLUSTER, EXTENSIONS, CRDS, &[], &["get"]);
+    rights.grant_all(&installation.set.rights(installation.enforce).serve);
     rights
 }
 
@@ -101,6 +142,21 @@ fn manager(installation: &Installation) -> Rights {
     let own_webhooks = [names::webhooks(owner), &canary];
     let mut rights = Rights::default();
 
+    rights.grant(
+        CLUSTER,
+        policy_api::GROUP,
+        &[policy_api::RESOURCE],
+        &[],
+        WATCH,
+    );
+    rights.grant(
+        CLUSTER,
+        policy_api::GROUP,
+        &["fieldpolicies/status"],
+        &[],
+        &["update"],
+    );
+    rights.grant(CLUSTER, EXTENSIONS, CRDS, &[], WATCH);
     // In every mode it removes what an earlier mode left.
     rights.grant(
         CLUSTER,
@@ -128,6 +184,14 @@ fn manager(installation: &Installation) -> Rights {
         &["get", "update"],
     );
     if *enforce != Enforce::Vap {
+        rights.grant(
+            CLUSTER,
+            "authorization.k8s.io",
+            &["subjectaccessreviews"],
+            &[],
+            &["create"],
+        );
+        rights.grant(CLUSTER, "", &["namespaces"], &[], WATCH);
         rights.grant(CLUSTER, ADMISSION, WEBHOOKS, &[], &["create"]);
         rights.grant(
             CLUSTER,
@@ -169,6 +233,7 @@ fn manager(installation: &Installation) -> Rights {
         );
         grant_params(&mut rights, installation);
     }
+    rights.grant_all(&installation.set.rights(*enforce).manager);
     rights
 }
 

@@ -1,17 +1,21 @@
 //! Waiting until an installation enforces its policies.
 
+use std::sync::Arc;
 use std::time::Duration;
 
-use holdfast_cluster::{Api, Error, Filter, Kind, holds, kinds};
+use anyhow::anyhow;
+use holdfast_cluster::{Api, Error, Filter, Kind, Surveyor, holds, kinds};
 use holdfast_core::Identity;
 use holdfast_pki::Bundle;
-use holdfast_policy::render::Enforce;
+use holdfast_policy::stored::{self, Resolver};
+use holdfast_policy::{Loaded, Options};
 use serde_json::Value;
 use tokio::time::{Instant, sleep};
 
 use super::installation::{Component, Installation};
 use super::progress::{Patience, warn};
-use crate::registrations::Registrations;
+use crate::plan::is_of_stored_policy;
+use crate::registrations::{Registrations, is_webhook};
 use crate::{Address, Plan, SETTLING, VERSION_LABEL, names};
 
 const NODE: Kind = Kind::new("v1", "Node");
@@ -26,6 +30,7 @@ pub async fn wait(
 ) -> anyhow::Result<bool> {
     let start = Instant::now();
     let mut hopeless = false;
+    let mut surveyor = Surveyor::new(api.client.clone());
     let waited = patience.wait(async || {
         let mut noticed = false;
         for &component in installation.components().iter().rev() {
@@ -50,7 +55,7 @@ pub async fn wait(
                 }
             }
         }
-        let missing = unsynced(api, installation).await?;
+        let missing = unsynced(api, installation, &mut surveyor).await?;
         // Without nodes alone there is hope, as an autoscaler adds them for pods that wait.
         hopeless = missing.is_some()
             && patience.0.is_none()
@@ -118,30 +123,25 @@ async fn cause(
 }
 
 /// The first thing that the manager has yet to do.
-async fn unsynced(api: &Api, installation: &Installation) -> Result<Option<String>, Error> {
+async fn unsynced(
+    api: &Api,
+    installation: &Installation,
+    surveyor: &mut Surveyor,
+) -> anyhow::Result<Option<String>> {
     let Installation {
-        owner,
-        namespace,
-        set,
-        ..
+        owner, namespace, ..
     } = installation;
     let live = Registrations::read(api).await?;
-    let mut plan = Plan::new(
-        set,
-        owner,
-        if live.has_policy_api {
-            installation.enforce
-        } else {
-            Enforce::Webhook
-        },
-        Default::default(),
-    );
+    let loaded = with_the_clusters(api, installation).await?;
+    let survey = surveyor.survey(&loaded.set, installation.enforce).await;
+    let mut plan = Plan::new(&loaded, owner, installation.enforce, survey);
     plan.spare_control_plane();
     let address = Address::Service {
         namespace: namespace.clone(),
-        port: names::PORT,
+        port: names::SERVICE_PORT,
     };
     let webhooks = plan.webhooks(&address, &Bundle::default());
+    let has_stored = loaded.stored.as_ref().is_some_and(|it| !it.is_empty());
     let wanted = || plan.policies.iter().chain(&plan.bindings).chain(&webhooks);
     let is_synced = |wanted: &Value| {
         live.get(wanted)
@@ -149,18 +149,53 @@ async fn unsynced(api: &Api, installation: &Installation) -> Result<Option<Strin
             .is_some_and(|live| {
                 // An image of another version may render the same policies differently.
                 let version = |object: &Value| object["metadata"]["labels"][VERSION_LABEL].clone();
-                version(live) != version(wanted) || holds(&unaddressed(live), &unaddressed(wanted))
+                // And what the cluster's policies add to the webhooks depends on the manager's rights.
+                version(live) != version(wanted)
+                    || (has_stored && is_webhook(live))
+                    || holds(&unaddressed(live), &unaddressed(wanted))
             })
     };
     let step = |verb, object| format!("the manager to {verb} {}", Identity::of(object));
+    // Those of the cluster's policies have a status of their own, and are not this command's to wait for.
     let missing = wanted()
+        .filter(|it| !is_of_stored_policy(it))
         .find(|it| !is_synced(it))
         .map(|it| step("sync", it));
     Ok(missing.or_else(|| {
         live.surplus(owner, wanted())
-            .first()
+            .into_iter()
+            .find(|it| !is_of_stored_policy(it))
             .map(|it| step("remove", it))
     }))
+}
+
+/// The policies as the manager loads them.
+async fn with_the_clusters(api: &Api, installation: &Installation) -> anyhow::Result<Loaded> {
+    let objects = api.list(&kinds::FIELD_POLICY, "", Filter::ALL).await?;
+    let objects = objects.map(|it| Vec::from_iter(it.into_iter().map(Arc::new)));
+    let stored =
+        objects.map(|it| Resolver::default().resolve(stored::given(&installation.set), &it));
+    let options = Options {
+        kube_version: api.version().await?,
+        fact_namespaces: installation.options.fact_namespaces.clone(),
+        clock: installation.options.clock,
+        ..Options::default()
+    };
+    let set = stored::merge(
+        &installation.set,
+        stored.as_deref().unwrap_or_default(),
+        &options,
+    );
+    let set = set.map_err(|problems| {
+        anyhow!(
+            "{}",
+            Vec::from_iter(problems.iter().map(ToString::to_string)).join("\n")
+        )
+    })?;
+    Ok(Loaded {
+        stored: stored.map(Into::into),
+        ..set.into()
+    })
 }
 
 /// Without the parts of a webhook that only the manager knows.

@@ -18,7 +18,7 @@ pub fn manifests(installation: &Installation) -> Vec<Value> {
         let object =
             |kind, fields| installation.object(component, &kind, &installation.namespace, &fields);
         if component == Component::Serve {
-            let port = json!({"name": names::PORT_NAME, "port": names::PORT, "targetPort": names::PORT_NAME});
+            let port = json!({"name": names::PORT_NAME, "port": names::SERVICE_PORT, "targetPort": names::PORT_NAME});
             manifests.push(object(
                 kinds::SERVICE,
                 json!({
@@ -61,12 +61,12 @@ fn serve(installation: &Installation) -> Parts {
         replicas: 2,
         ops_port: 8080,
         flags: vec![
-            ("--listen", format!("0.0.0.0:{}", names::PORT)),
+            ("--listen", format!("[::]:{}", installation.port)),
             ("--tls-cert", format!("{TLS_FOLDER}/tls.crt")),
             ("--tls-key", format!("{TLS_FOLDER}/tls.key")),
         ],
         switch: (installation.share() == Share::BesideVaps).then_some("--beside-vaps"),
-        ports: vec![json!({"name": names::PORT_NAME, "containerPort": names::PORT})],
+        ports: vec![json!({"name": names::PORT_NAME, "containerPort": installation.port})],
         volumes: vec![(
             json!({"name": "tls", "secret": {"secretName": names::SECRET, "items": items}}),
             TLS_FOLDER,
@@ -99,7 +99,7 @@ fn deployment(installation: &Installation, component: Component) -> Value {
     };
     parts
         .flags
-        .push(("--ops-listen", format!("0.0.0.0:{}", parts.ops_port)));
+        .push(("--ops-listen", format!("[::]:{}", parts.ops_port)));
     parts.flags.push(("--policies", POLICIES_FOLDER.into()));
     parts
         .ports
