@@ -27,7 +27,7 @@ fn a_walk_passes_over_what_is_no_manifest_but_a_named_file_never_is() {
     for (name, text) in others {
         sandbox
             .write(name, text)
-            .check(&["--strict", "m", name])
+            .check(&["--render=none", "--strict", "m", name])
             .says(name);
     }
     sandbox
@@ -37,11 +37,14 @@ fn a_walk_passes_over_what_is_no_manifest_but_a_named_file_never_is() {
         .write("m/.gitignore", "build/\n")
         .write("m/build/db.yaml", database("c", "x"));
     assert_eq!(
-        sandbox.check(&["./m", "m"]).exits(0).verdicts(),
+        sandbox
+            .check(&["--render=none", "./m", "m"])
+            .exits(0)
+            .verdicts(),
         ["m/.hidden/db.YML CREATE a: allowed"]
     );
     sandbox
-        .holdfast(&["check", "m"])
+        .holdfast(&["check", "--render=none", "m"])
         .says("7 files without manifests passed over");
     assert_eq!(
         sandbox.check(&["m/build"]).verdicts(),

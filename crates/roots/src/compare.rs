@@ -179,7 +179,7 @@ pub fn is_checked(root: &Root, ground: &Ground) -> bool {
 fn fate(root: &Root, earlier: &Survey, current: &Survey, anchors: &[PathBuf; 2]) -> Prune {
     let (mut fate, mut id) = (Prune::Yes, &root.id);
     while let Some(link) = earlier.links.get(id).filter(|_| fate != Prune::No) {
-        fate = fate.and(link.cascades);
+        fate = fate.and(link.cascades).and(Prune::when(!link.is_kept));
         let Some(parent) = &link.parent else {
             // A kustomization that something now includes was not removed.
             let key = anchors[0].join(link.file.strip_prefix(&anchors[1]).unwrap_or(&link.file));

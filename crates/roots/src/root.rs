@@ -185,10 +185,14 @@ impl Root {
     }
 
     /// Equal on both sides if nothing that it reads has changed.
-    pub(crate) fn fingerprint(&self, anchor: &Path) -> (String, Option<Cause>) {
-        let failure = self.objects.as_ref().err();
+    pub(crate) fn fingerprint(&self, anchor: &Path) -> (String, Option<(Cause, Option<&str>)>) {
+        fn gist(failure: &Failure) -> (Cause, Option<&str>) {
+            // Of a submodule that is not at hand, only the commit in this message is known.
+            let message = failure.problem.message.split_once("is in the submodule");
+            (failure.cause, message.map(|it| it.1))
+        }
         let inputs = self.trail.inputs.fingerprint(anchor);
-        (inputs, failure.map(|it| it.cause))
+        (inputs, self.objects.as_ref().err().map(gist))
     }
 
     /// The object's marks, with those that its owner reads from the stored object.

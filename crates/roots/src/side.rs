@@ -68,7 +68,10 @@ impl Side {
     pub(crate) fn has_telling_files(&self) -> bool {
         let mut sources = self.loose.iter().chain(&self.elsewhere);
         sources.any(|it| {
-            catalog::is_telling(&it.path) || catalog::may_declare(it.file.text.as_bytes())
+            let names_roots = it.path.ends_with(config::FILE) && it.file.text.contains("roots");
+            names_roots
+                || catalog::is_telling(&it.path)
+                || catalog::may_declare(it.file.text.as_bytes())
         })
     }
 

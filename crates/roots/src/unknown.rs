@@ -16,7 +16,7 @@ use super::tools::Key;
 use super::values::{Loose, rewrite_texts};
 
 /// How a stand-in starts. It is valid in any name, and in any kind of YAML scalar.
-pub const MARK: &str = "hfvar";
+const MARK: &str = "hfvar";
 const ENCRYPTED: &str = "ENC[AES256_GCM,";
 
 static STAND_IN: LazyLock<Regex> = LazyLock::new(|| pattern("hfvar[0-9a-f]{6}x"));
@@ -114,9 +114,10 @@ pub fn has_stand_in(text: &str) -> bool {
     text.contains(MARK)
 }
 
-/// The text with another value for each stand-in, which is a number so that arithmetic shows too.
+/// The text with another value for each stand-in, which `--set` takes for text and `int` for a
+/// number.
 pub fn with_other_values(text: &str) -> String {
-    STAND_IN.replace_all(text, "17").into()
+    STAND_IN.replace_all(text, "017").into()
 }
 
 /// For an object whose owner may substitute variables, of which none is known.

@@ -9,13 +9,12 @@ use holdfast_yaml::{self as yaml, Parsed, Remark};
 use rayon::prelude::*;
 
 use super::checkout::{Base, Checkout};
-use super::git::{Blob, Repository, Tree};
-use super::links::{Links, resolve};
+use super::git::{Blob, Listed, Mode, Repository, Tree};
+use super::links::{Links, leaves, resolve};
 use super::places::shown;
-use super::walk::has_manifest_extension;
-use super::{Search, Source, read_file, read_sources};
+use super::walk::{self, has_manifest_extension};
+use super::{Search, Source, read_entries, read_file};
 
-#[derive(Default)]
 pub struct History {
     /// The files under the given paths.
     pub current: Vec<Source>,
@@ -27,10 +26,6 @@ pub struct History {
 }
 
 impl History {
-    pub fn read(reference: &str, paths: &[PathBuf]) -> anyhow::Result<Self> {
-        Ok(Self::compare(reference, paths)?.0)
-    }
-
     /// Also gives the two versions that were compared.
     pub fn compare(reference: &str, paths: &[PathBuf]) -> anyhow::Result<(Self, Checkout, Base)> {
         let here = std::env::current_dir()?.canonicalize()?;
@@ -55,7 +50,9 @@ impl History {
             .iter()
             .zip(&scope)
             .filter(|(path, key)| !was_deleted(path, key));
-        let mut current = read_sources(&present.map(|(path, _)| path.clone()).collect::<Vec<_>>());
+        let present: Vec<_> = present.map(|(path, _)| path.clone()).collect();
+        let entries = walk::entries(&present, Search::Manifests, Some(checkout.top()));
+        let mut current = read_entries(entries, Search::Manifests);
         heed_ignore_rules_as_git_does(&checkout, &here, &resolved, &mut current);
         let moved_submodules = repository.changed_among(&base, &tree.submodules)?;
         for source in &mut current {
@@ -78,6 +75,8 @@ impl History {
                 }
             }
         }
+
+        current.extend(links_that_leave(&checkout, &links, &resolved));
 
         let checked: HashSet<&Path> = current.iter().map(|it| it.key.as_path()).collect();
         let named: HashSet<&Path> = current
@@ -157,6 +156,39 @@ impl History {
     }
 }
 
+/// What lies behind such a link is not read. One that the base has too is passed over.
+fn links_that_leave(checkout: &Checkout, links: &Links, given: &[PathBuf]) -> Vec<Source> {
+    let source = |Listed { blob, mode, .. }: &Listed| {
+        let (path, is_manifest) = (
+            checkout.top().join(&blob.path),
+            has_manifest_extension(&blob.path),
+        );
+        let may_be_link = is_manifest || matches!(mode, Mode::Link) || blob.id.is_empty();
+        let is_given = || given.iter().any(|it| path.starts_with(it));
+        if !(may_be_link
+            && leaves(&path, checkout.top())
+            && is_given()
+            && (is_manifest || path.is_dir()))
+        {
+            return None;
+        }
+        let (name, message) = (
+            shown(&path),
+            "it is a link that leads outside the repository",
+        );
+        let mut reading = yaml::unreadable(&name.to_string_lossy(), message.into());
+        reading.meant_as_manifest = !links.is_unchanged(&path);
+        Some(Source::new(
+            reading,
+            name,
+            blob.path.clone(),
+            false,
+            Search::Manifests,
+        ))
+    };
+    checkout.listed.par_iter().filter_map(source).collect()
+}
+
 /// Adds the tracked files that `.gitignore` hid from the walk, since a merge ships them all the
 /// same, and remarks on the ignored files that were asked for, which would always pass for new.
 fn heed_ignore_rules_as_git_does(
@@ -194,6 +226,7 @@ fn heed_ignore_rules_as_git_does(
             && path.ancestors().any(|it| given.contains(it))
             && path.is_file()
             && !read.contains(&resolve(path))
+            && !leaves(path, checkout.top())
     };
     sources.extend(unignored.iter().filter(is_hidden).map(|path| {
         let path = shown(path);

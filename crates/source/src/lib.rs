@@ -84,16 +84,9 @@ pub fn read_paths(paths: &[PathBuf]) -> Parsed {
 /// Like [`read_paths`], for the paths of `--policies` and `--facts`.
 pub fn read_rules(paths: &[PathBuf]) -> Parsed {
     objects_of(read_entries(
-        walk::entries(paths, Search::Rules),
+        walk::entries(paths, Search::Rules, None),
         Search::Rules,
     ))
-}
-
-/// The files that [`read_rules`] reads.
-pub fn rule_files(paths: &[PathBuf]) -> impl Iterator<Item = PathBuf> {
-    walk::entries(paths, Search::Rules)
-        .into_iter()
-        .map(|entry| entry.path)
 }
 
 fn objects_of(sources: Vec<Source>) -> Parsed {
@@ -109,13 +102,16 @@ fn objects_of(sources: Vec<Source>) -> Parsed {
 
 /// Like [`read_paths`], file by file.
 pub fn read_sources(paths: &[PathBuf]) -> Vec<Source> {
-    read_entries(walk::entries(paths, Search::Manifests), Search::Manifests)
+    read_entries(
+        walk::entries(paths, Search::Manifests, None),
+        Search::Manifests,
+    )
 }
 
 /// The files in the folder itself, without those of its subfolders.
 pub fn read_folder(folder: &Path) -> Vec<Source> {
     read_entries(
-        walk::walk(folder, Some(1), Search::Rules).collect(),
+        walk::walk(folder, Some(1), Search::Rules, None).collect(),
         Search::Rules,
     )
 }

@@ -18,6 +18,11 @@ pub fn resolve(path: &Path) -> PathBuf {
     resolved.unwrap_or_else(|| path.into())
 }
 
+/// Whether the path is a link to something outside the folder, which has no link in it.
+pub fn leaves(path: &Path, folder: &Path) -> bool {
+    path.is_symlink() && path.canonicalize().is_ok_and(|it| !it.starts_with(folder))
+}
+
 /// The symbolic links of a commit.
 pub struct Links<'a> {
     root: &'a Path,
@@ -35,6 +40,11 @@ impl<'a> Links<'a> {
             tree,
             targets: targets.collect(),
         })
+    }
+
+    pub fn is_unchanged(&self, link: &Path) -> bool {
+        link.read_link()
+            .is_ok_and(|now| self.targets.get(link) == Some(&now))
     }
 
     /// Where an absolute path led at the commit. A part that the commit lacks is taken as it is now.

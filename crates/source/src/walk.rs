@@ -6,6 +6,7 @@ use std::path::{Component, Path, PathBuf};
 use ignore::WalkBuilder;
 
 use super::Search;
+use super::links::leaves;
 
 pub struct Entry {
     pub path: PathBuf,
@@ -15,14 +16,15 @@ pub struct Entry {
     pub error: Option<String>,
 }
 
-/// Sorted within each folder. A file that several paths cover is listed once.
-pub fn entries(paths: &[PathBuf], search: Search) -> Vec<Entry> {
+/// Sorted within each folder. A file that several paths cover is listed once. No link is
+/// followed out of `bound`.
+pub fn entries(paths: &[PathBuf], search: Search, bound: Option<&Path>) -> Vec<Entry> {
     let files = paths.iter().filter(|path| !is_folder(path));
     let named: HashSet<PathBuf> = files.map(|path| tidy(path)).collect();
     let mut entries = Vec::new();
     for path in paths {
         if is_folder(path) {
-            entries.extend(walk(path, None, search));
+            entries.extend(walk(path, None, search, bound));
         } else {
             entries.push(Entry {
                 path: tidy(path),
@@ -61,7 +63,13 @@ fn tidy(path: &Path) -> PathBuf {
     parts.collect()
 }
 
-pub fn walk(folder: &Path, depth: Option<usize>, search: Search) -> impl Iterator<Item = Entry> {
+pub fn walk(
+    folder: &Path,
+    depth: Option<usize>,
+    search: Search,
+    bound: Option<&Path>,
+) -> impl Iterator<Item = Entry> {
+    let bound = bound.map(Path::to_owned);
     let in_repository = folder
         .canonicalize()
         .is_ok_and(|folder| folder.ancestors().any(|it| it.join(".git").exists()));
@@ -75,9 +83,11 @@ pub fn walk(folder: &Path, depth: Option<usize>, search: Search) -> impl Iterato
         .max_depth(depth)
         .sort_by_file_path(Ord::cmp)
         // A mounted ConfigMap links each file to a copy in a folder that starts with `..`.
-        .filter_entry(|entry| {
+        .filter_entry(move |entry| {
             let name = entry.file_name().as_encoded_bytes();
-            name != b".git" && !name.starts_with(b"..")
+            let is_outside =
+                |bound: &PathBuf| entry.path_is_symlink() && leaves(entry.path(), bound);
+            name != b".git" && !name.starts_with(b"..") && !bound.as_ref().is_some_and(is_outside)
         })
         .build()
         .filter_map(move |found| {

@@ -133,7 +133,7 @@ impl Renderer<'_> {
             tree.files(&folder)
                 .for_each(|(_, file)| _ = self.work.inputs.read(file));
             Err(Failure::broken(
-                "it needs a plugin, and holdfast runs no plugins",
+                "it needs a plugin, and holdfast runs none; name its folder as a root in holdfast.yaml, or exclude it",
             ))
         } else if is_explicit("kustomize")
             || (is_unsaid && kustomize::file_in(&tree, &folder).is_some())

@@ -13,6 +13,7 @@ use crate::work::{Context, Work};
 /// A root whose objects are the Applications. Generators that failed leave the others' standing.
 pub fn expand(context: &Context, declared: &Declared) -> (Root, Option<Root>) {
     let (mut work, mut root) = (Work::default(), declared.root());
+    root.namespace = Some(declared.namespace.clone());
     let spec = work.unknowns.hide(&declared.object)["spec"].take();
     let mut generators = Generators {
         context,

@@ -101,6 +101,9 @@ impl Unsubstituted {
             for (text, objects) in built.texts().zip(self.objects) {
                 all.extend(substituted(&built, text, objects, &variables, work)?);
             }
+            if self.declared.is_guess && !variables.are_used() {
+                all.iter_mut().for_each(unknown::mark_variables);
+            }
             add_common_metadata(&mut all, spec);
             all.iter_mut().for_each(|it| mark_ignored(it, spec));
             Ok(all)

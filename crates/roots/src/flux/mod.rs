@@ -3,6 +3,8 @@
 mod artifact;
 mod envsubst;
 mod kustomization;
+#[cfg(test)]
+mod oracle;
 mod release;
 mod source;
 mod variables;

@@ -27,7 +27,8 @@ impl Variables {
         work: &mut Work,
         trail: &mut Trail,
     ) -> Self {
-        let (mut known, mut is_partial) = (BTreeMap::new(), declared.is_guess);
+        let (mut known, mut is_partial) =
+            (BTreeMap::new(), declared.is_guess && settings.is_object());
         for reference in settings["substituteFrom"].list() {
             match referents.find(declared, reference) {
                 Some(referent) => {

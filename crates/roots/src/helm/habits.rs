@@ -30,11 +30,14 @@ const RANDOM: [&str; 18] = [
     "encryptAES",
 ];
 
+const HISTORY: [&str; 2] = [".Release.Revision", ".Release.IsInstall"];
+
 #[derive(Default)]
 pub struct Habits {
     pub is_random: bool,
     pub reads_clock: bool,
-    pub reads_revision: bool,
+    /// It tells an upgrade from the first install, or from the one before.
+    pub reads_history: bool,
     /// The templates that call `lookup`, also through helpers.
     pub consult_cluster: HashSet<PathBuf>,
     /// The custom APIs that it tests for.
@@ -83,8 +86,8 @@ impl Habits {
                                 .push(within.clone()),
                             "lookup" => consulting.push(within.clone()),
                             "now" => habits.reads_clock = true,
-                            _ if word.ends_with(".Release.Revision") => {
-                                habits.reads_revision = true
+                            _ if HISTORY.iter().any(|it| word.ends_with(it)) => {
+                                habits.reads_history = true
                             }
                             _ if word.ends_with(".APIVersions.Has") => {
                                 _ = apis.insert(quoted.to_owned())

@@ -3,12 +3,12 @@
 mod archive;
 mod chart;
 mod habits;
+mod twin;
 
-use std::collections::HashMap;
 use std::path::Path;
 use std::sync::{Arc, LazyLock};
 
-use holdfast_core::{FieldPath, Identity, KubeVersion, Object as _, Problem};
+use holdfast_core::{KubeVersion, Object as _, Problem};
 use holdfast_source::Content;
 use holdfast_yaml as yaml;
 use regex::Regex;
@@ -17,8 +17,8 @@ use serde_json::Value;
 use super::failure::{Cause, Failure, Result};
 use super::root::Object;
 use super::tools::{Clock, Job, Program, Tools};
-use super::unknown::{self, has_stand_in, pattern, with_other_values};
-use super::values::{Loose, differences};
+use super::unknown::{has_stand_in, pattern};
+use super::values::Loose;
 use super::work::{Context, Work};
 use super::{flux, kustomize};
 pub use archive::unpack;
@@ -26,6 +26,8 @@ pub use chart::{CHART_FILE, Chart};
 pub use habits::Habits;
 
 const CONSULTS_CLUSTER: &str = "its template calls `lookup`, so the cluster may get other values";
+
+const VARIES: &str = "its chart reads something that only the cluster knows";
 
 #[derive(Clone)]
 pub struct Release {
@@ -116,11 +118,18 @@ impl Release {
         }
         let output = output.map_err(|it| self.explained(it, is_partly_unknown))?;
         let mut objects = self.objects(&output, &habits, problems);
-        let counts_revisions = habits.reads_revision && self.is_installed;
-        if (habits.is_random || habits.reads_clock || counts_revisions || is_partly_unknown)
-            && let Ok(twin) = tools.run(&twin_of(job, counts_revisions))
-        {
-            mark_differences(&mut objects, &self.objects(&twin, &habits, &mut Vec::new()));
+        let is_upgrade = habits.reads_history && self.is_installed;
+        if habits.is_random || habits.reads_clock || is_upgrade || is_partly_unknown {
+            match tools.run(&twin::of(job, is_upgrade)) {
+                Ok(output) => twin::mark_differences(
+                    &mut objects,
+                    &self.objects(&output, &habits, &mut Vec::new()),
+                    is_upgrade,
+                ),
+                Err(_) => objects
+                    .iter_mut()
+                    .for_each(|it| it.uncertain = Some(VARIES)),
+            }
         }
         self.post_rendered(tools, objects)
     }
@@ -242,57 +251,5 @@ impl Release {
         flux::add_common_metadata(&mut objects, &self.afterwards);
         apart.append(&mut objects);
         Ok(apart)
-    }
-}
-
-/// The same job at another time, in another revision, with other values for the unknown ones.
-fn twin_of(mut job: Job, counts_revisions: bool) -> Job {
-    static REVISION: LazyLock<Regex> = LazyLock::new(|| pattern(r"[$\w.]*\.Release\.Revision\b"));
-    for content in job.files.values_mut() {
-        let has = |text: &str| memchr::memmem::find(&content.bytes, text.as_bytes()).is_some();
-        if has(unknown::MARK) || (counts_revisions && has(".Revision")) {
-            let text = with_other_values(&content.text());
-            *content = Content::new(
-                REVISION
-                    .replace_all(&text, if counts_revisions { "2" } else { "1" })
-                    .as_bytes(),
-            );
-        }
-    }
-    job.args
-        .iter_mut()
-        .for_each(|it| *it = with_other_values(it));
-    job.files.insert("twin".into(), Content::new(""));
-    if job.clock == Clock::Read {
-        job.clock = Clock::Shifted;
-    }
-    job
-}
-
-/// What differs between two renders of one input is not known.
-fn mark_differences(objects: &mut [Object], twins: &[Object]) {
-    let is_aligned = objects.len() == twins.len()
-        && (objects.iter().zip(twins)).all(|(a, b)| a.value().kind() == b.value().kind());
-    let by_identity: HashMap<_, _> = twins
-        .iter()
-        .map(|it| (Identity::of(it.value()), it))
-        .collect();
-    for (index, object) in objects.iter_mut().enumerate() {
-        let namesake = by_identity.get(&Identity::of(object.value())).copied();
-        let Some(twin) = namesake.or(twins.get(index).filter(|_| is_aligned)) else {
-            continue;
-        };
-        let (mut found, value) = (Vec::new(), &object.document.value);
-        differences(
-            &mut FieldPath::default(),
-            value,
-            twin.value(),
-            &mut |path, _, _| {
-                found.push(path.clone());
-            },
-        );
-        // With a new name each time, it is a new object each time.
-        object.marks.hook = value.name() != twin.value().name() && !has_stand_in(value.name());
-        unknown::add(&mut object.unknown, found);
     }
 }

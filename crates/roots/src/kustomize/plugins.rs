@@ -54,7 +54,7 @@ impl Stager<'_> {
         let mut built_in = Vec::new();
         for mut settings in self.settings(entry, from.place)? {
             match (settings.api_version(), settings.kind()) {
-                ("builtin", _) => {
+                ("builtin", kind) if !kind.ends_with("List") && !has_merge_key(&settings) => {
                     self.files_in(&mut settings, from);
                     built_in.push(settings);
                 }
@@ -142,4 +142,12 @@ impl Stager<'_> {
         let objects = release.render(tools, &mut self.work.problems)?;
         Ok(self.stage.embed(&place.copy(), objects))
     }
+}
+
+/// Like a List, it would bring in settings that have not been looked at.
+fn has_merge_key(value: &Value) -> bool {
+    value
+        .entries()
+        .any(|(key, it)| key == "<<" || has_merge_key(it))
+        || value.list().iter().any(has_merge_key)
 }

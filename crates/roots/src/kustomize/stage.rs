@@ -24,6 +24,8 @@ const MAX_DEPTH: usize = 100;
 /// The folder of the copies from this repository. Each other one has a number after it.
 const OURS: &str = "repository";
 
+const GENERATED: &str = ".holdfast-";
+
 /// A file, with its path in its tree.
 type Original = (PathBuf, Arc<File>);
 
@@ -72,7 +74,7 @@ impl Place {
 impl Stage {
     /// Puts a file of holdfast's making in the folder, and gives its name there.
     pub fn add(&mut self, folder: &Path, content: Arc<Content>) -> String {
-        let name = format!(".holdfast-{}.yaml", self.files.len());
+        let name = format!("{GENERATED}{}.yaml", self.files.len());
         self.files.insert(folder.join(&name), content);
         format!("./{name}")
     }
@@ -357,8 +359,9 @@ impl<'a> Stager<'a> {
             return Ok(self.stage.add(&place.copy(), content));
         };
         let copy = place.prefix.join(real);
-        // Under its own name, it would be taken for its folder's kustomization.
-        if super::FILE_NAMES.iter().any(|it| copy.ends_with(it)) {
+        // Under its own name, it would take the place of a file that has been rewritten.
+        let name = copy.file_name().unwrap_or_default().to_string_lossy();
+        if name.starts_with(GENERATED) || super::FILE_NAMES.contains(&&*name) {
             return Ok(self.stage.add(&place.copy(), content));
         }
         self.stage.origins.insert(copy.clone(), file);

@@ -12,11 +12,14 @@ use crate::values::{differences, printed};
 /// The weight of a line that holds the very value.
 pub const TELLING: usize = 8;
 
+/// That of a line that holds the field's name.
+pub const BY_KEY: usize = 3;
+
 /// More add little, and cost time for each line.
 const MAX_CLUES: usize = 32;
 
 /// Documents of these kinds hold settings for objects of other kinds.
-const SETTINGS: [&str; 9] = [
+const SETTINGS: [&str; 8] = [
     "",
     "Kustomization",
     "Component",
@@ -25,7 +28,6 @@ const SETTINGS: [&str; 9] = [
     "ApplicationSet",
     "ConfigMap",
     "Secret",
-    "OCIRepository",
 ];
 
 pub struct Clues<'a> {
@@ -86,7 +88,7 @@ impl<'a> Clues<'a> {
         let is_open = |text: &str| text.contains(['{', '$']) || text.ends_with("Transformer");
         let is_relevant = match is_same_kind {
             true => is_open(name) || self.object.name().contains(name),
-            false => SETTINGS.contains(&kind) || is_open(kind),
+            false => SETTINGS.contains(&kind) || is_open(kind) || kind.ends_with("Repository"),
         };
         let own: HashSet<_> = words(&line.text).collect();
         let weigh = |clue: &Clue| {
@@ -104,7 +106,7 @@ impl<'a> Clues<'a> {
                 () => 0,
             };
             let has_key = |key: &String| words(key).all(|it| own.contains(it));
-            let by_key = 3 * usize::from(clue.keys.last().is_some_and(has_key));
+            let by_key = BY_KEY * usize::from(clue.keys.last().is_some_and(has_key));
             let keys_above = clue.keys.iter().rev().skip(1);
             let by_place = keys_above
                 .filter(|it| has_key(it) || line.under.contains(it))
@@ -113,7 +115,7 @@ impl<'a> Clues<'a> {
             by_value + by_key + by_place.min(2) + by_rest
         };
         let weight = self.clues.iter().map(weigh).max().unwrap_or(0);
-        is_relevant.then_some(weight.saturating_sub(usize::from(is_gone)))
+        is_relevant.then_some(weight)
     }
 }
 

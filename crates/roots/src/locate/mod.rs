@@ -18,7 +18,7 @@ use serde_json::Value;
 use super::inputs::Inputs;
 use super::root::Object;
 use super::tools::Memo;
-use clues::Clues;
+use clues::{BY_KEY, Clues, TELLING};
 use lines::{Line, Lines};
 
 /// Where a person would make a fix.
@@ -142,42 +142,43 @@ impl Trail {
         )
     }
 
+    /// Of equals, the later file and its first line.
     fn among_edits(&self, clues: &Clues) -> Option<(Arc<File>, usize)> {
         let edits = self.edits.get_or_init(|| self.find_edits());
-        let mut best: Option<(_, Arc<File>, _)> = None;
-        for edited in edits {
-            let added = edited.added.iter().map(|it| (clues.weigh(it, false), it));
-            let removed = edited.removed.iter().map(|it| (clues.weigh(it, true), it));
-            for (weight, line) in removed.chain(added) {
-                // Any edit of its own files is better than none, but of another's only a telling one.
-                let weight = weight.filter(|it| edited.is_own || *it >= clues::TELLING);
-                if weight.is_some()
-                    && best.as_ref().is_none_or(|(most, file, _)| {
-                        weight > *most || (weight == *most && !Arc::ptr_eq(file, &edited.file))
-                    })
-                {
-                    best = Some((weight, Arc::clone(&edited.file), line.number));
-                }
-            }
-        }
-        best.map(|(_, file, line)| (file, line))
+        let candidates = edits.iter().flat_map(|edited| {
+            let removed = edited.removed.iter().rev().map(|it| (it, true));
+            let lines = removed.chain(edited.added.iter().rev().map(|it| (it, false)));
+            lines.filter_map(move |(line, is_gone)| {
+                let weight = clues.weigh(line, is_gone)?;
+                // Another root's edit is likelier about something else, unless it holds the value.
+                let is_likely = edited.is_own || weight >= TELLING;
+                Some(((is_likely, weight, !is_gone), &edited.file, line.number))
+            })
+        });
+        let best = candidates.max_by_key(|it| it.0);
+        best.map(|(_, file, line)| (Arc::clone(file), line))
     }
 
     fn among_all(&self, clues: &Clues, origin: Option<&Arc<File>>) -> Option<(Arc<File>, usize)> {
-        let own = self.files().filter(|(_, is_own)| *is_own).map(|it| it.0);
-        let mut best: Option<(_, Arc<File>, _)> = None;
-        for file in own.filter(|it| clues.may_be_in(it)) {
-            for line in self.lines(file).all() {
-                let is_origin = origin.is_some_and(|it| it.key == file.key);
-                let weight = clues
-                    .weigh(line, false)
-                    .filter(|it| *it >= clues::TELLING || (is_origin && *it > 1));
-                if weight.is_some() && best.as_ref().is_none_or(|(most, ..)| weight >= *most) {
-                    best = Some((weight, Arc::clone(file), line.number));
-                }
-            }
-        }
-        best.map(|(_, file, line)| (file, line))
+        let own = self
+            .files()
+            .filter(|(file, is_own)| *is_own && clues.may_be_in(file));
+        let candidates = own.filter_map(|(file, _)| {
+            let is_origin = origin.is_some_and(|it| it.key == file.key);
+            let least = if is_origin { BY_KEY } else { TELLING + 1 };
+            let lines = self.lines(file);
+            let weighed = lines
+                .all()
+                .iter()
+                .filter_map(|it| Some((clues.weigh(it, false)?, it.number)));
+            let (weight, line) = weighed
+                .rev()
+                .max_by_key(|it| it.0)
+                .filter(|it| it.0 >= least)?;
+            Some((weight, file, line))
+        });
+        let best = candidates.max_by_key(|it| it.0);
+        best.map(|(_, file, line)| (Arc::clone(file), line))
     }
 
     fn find_edits(&self) -> Vec<Edited> {

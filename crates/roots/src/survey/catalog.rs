@@ -9,7 +9,6 @@ use holdfast_source::{File, Standing, Tree, has_manifest_extension};
 use rayon::prelude::*;
 use serde_json::Value;
 
-use crate::config;
 use crate::helm::CHART_FILE;
 use crate::inputs::Inputs;
 use crate::kustomize::{self, Manner};
@@ -37,9 +36,7 @@ pub fn may_declare(bytes: &[u8]) -> bool {
 
 /// Whether a file of this name may make a root.
 pub fn is_telling(path: &Path) -> bool {
-    let mut names = kustomize::FILE_NAMES
-        .iter()
-        .chain(&[CHART_FILE, config::FILE]);
+    let mut names = kustomize::FILE_NAMES.iter().chain(&[CHART_FILE]);
     path.file_name()
         .is_some_and(|name| names.any(|it| name == *it))
 }

@@ -86,9 +86,17 @@ impl Survey<'_> {
             buildable.push(declared);
         }
         let with_source = |declared: Declared| {
+            let (reference, path) = (
+                &declared.spec()["sourceRef"],
+                declared.spec()["path"].text(),
+            );
+            // An image may have been pushed from any folder.
+            let is_elsewhere =
+                reference["kind"] == "OCIRepository" && context.tree.find(Path::new(path)).is_err();
             let source = self
                 .sources
-                .here(context, &declared, &declared.spec()["sourceRef"]);
+                .here(context, &declared, reference)
+                .filter(|_| !is_elsewhere);
             if source.is_none() {
                 self.notes.push(
                     declared.note("is not judged, because its source is not this repository"),
@@ -228,15 +236,16 @@ impl Survey<'_> {
                 self.owned.insert((key.clone(), seed));
             }
         }
-        let is_kept = declared.is_some_and(|it| it.object.marks.kept);
-        let link = Link {
-            parent: declared.and_then(|it| it.parent.clone()),
+        let link = self.links.entry(root.id.clone()).or_insert(Link {
+            parent: None,
             seed,
             file: root.trail.entry.key.clone(),
-            prune: root.prune.and(Prune::when(root.objects.is_ok())),
-            cascades: root.prune_when_gone.and(Prune::when(!is_kept)),
-        };
-        self.links.insert(root.id.clone(), link);
+            prune: Prune::No,
+            cascades: Prune::No,
+            is_kept: false,
+        });
+        link.prune = root.prune.and(Prune::when(root.objects.is_ok()));
+        link.cascades = root.prune_when_gone;
     }
 
     fn declare_all(&mut self, root: &Root, family: &Family) {
@@ -323,13 +332,50 @@ impl Survey<'_> {
         if is_shared { OWN_CLUSTER } else { family.home }.into()
     }
 
-    fn declare(&mut self, mut declared: Declared) {
-        let (scope, spec) = (&self.ground.scope, declared.spec());
-        let path = spec["path"].given().or(spec["source"]["path"].given());
-        let target = path.and_then(|it| self.ground.context.tree.find(Path::new(it)).ok());
-        if scope.excludes(&declared.file.key)
-            || target.is_some_and(|(it, _)| scope.excludes_folder(&it))
+    /// The root is known already. If that was only from its file, this is what really applies it.
+    fn adopt(&mut self, declared: &Declared) {
+        let id = declared.id();
+        let is_circular = self.forebears(declared).any(|it| *it == id);
+        let is_seed = |parent: &String| self.seeds.iter().any(|it| it.id == *parent);
+        let is_orphan = self
+            .links
+            .get(&id)
+            .is_some_and(|it| it.parent.as_ref().is_none_or(is_seed));
+        if let Some(link) = self
+            .links
+            .get_mut(&id)
+            .filter(|_| is_orphan && !is_circular && declared.parent.is_some())
         {
+            link.parent.clone_from(&declared.parent);
+            link.is_kept = declared.object.marks.kept;
+        }
+    }
+
+    fn forebears<'s>(&'s self, declared: &'s Declared) -> impl Iterator<Item = &'s String> {
+        std::iter::successors(declared.parent.as_ref(), |it| {
+            self.links.get(*it)?.parent.as_ref()
+        })
+    }
+
+    /// Whether the user has said that it is not to be followed.
+    fn is_set_aside(&self, declared: &Declared) -> bool {
+        let (ground, spec) = (self.ground, declared.spec());
+        let folder = |path: &Path| Some(ground.context.tree.find(path).ok()?.0);
+        let path = spec["path"].given().or(spec["source"]["path"].given());
+        let target = path.and_then(|it| folder(Path::new(it)));
+        // `holdfast.yaml` may tell how to render what a plugin would.
+        let named = ground.config.iter().flat_map(|it| &it.1);
+        let mut named = named.flat_map(|it| it.chart.iter().chain(&it.kustomization));
+        ground.scope.excludes(&declared.file.key)
+            || target
+                .as_ref()
+                .is_some_and(|it| ground.scope.excludes_folder(it))
+            || (spec["source"]["plugin"].is_object() && named.any(|it| folder(it) == target))
+    }
+
+    fn declare(&mut self, mut declared: Declared) {
+        let scope = &self.ground.scope;
+        if self.is_set_aside(&declared) {
             return;
         }
         if let Some(known) = self.links.get(&declared.id()) {
@@ -337,7 +383,7 @@ impl Survey<'_> {
             let is_same = known.file == declared.file.key
                 && (known.seed == declared.seed || known.parent.is_none());
             if is_same || is_bootstrap {
-                return;
+                return self.adopt(&declared);
             }
             // Two of one name can't be in one cluster.
             self.has_namesakes |= declared.cluster == OWN_CLUSTER;
@@ -351,11 +397,7 @@ impl Survey<'_> {
                 return;
             }
         }
-        let parents = std::iter::successors(declared.parent.as_ref(), |it| {
-            self.links.get(*it)?.parent.as_ref()
-        });
-        if parents.take(MAX_GENERATIONS).count() == MAX_GENERATIONS || self.links.len() > MAX_ROOTS
-        {
+        if self.forebears(&declared).count() >= MAX_GENERATIONS || self.links.len() > MAX_ROOTS {
             let limit = format!(
                 "it is past the limit of {MAX_GENERATIONS} levels of roots, or {MAX_ROOTS} in all"
             );
@@ -372,6 +414,7 @@ impl Survey<'_> {
             file: declared.file.key.clone(),
             prune: Prune::No,
             cascades: Prune::No,
+            is_kept: declared.object.marks.kept,
         };
         self.links.insert(declared.id(), link);
         declared

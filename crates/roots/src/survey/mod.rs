@@ -67,6 +67,8 @@ pub struct Link {
     pub prune: Prune,
     /// Whether its objects go when it leaves its parent, and that prunes.
     pub cascades: Prune,
+    /// Its declaration is marked to stay.
+    pub is_kept: bool,
 }
 
 pub struct Survey<'a> {

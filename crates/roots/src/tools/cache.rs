@@ -4,7 +4,7 @@ use std::fs::{self, DirBuilder, Permissions};
 use std::io::{self, Write};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
 use std::path::PathBuf;
-use std::sync::Once;
+use std::sync::{Once, OnceLock};
 use std::time::Duration;
 
 use holdfast_source::{self as source, Tree};
@@ -13,6 +13,7 @@ const LIFETIME: Duration = Duration::from_secs(14 * 24 * 60 * 60);
 
 pub struct Cache {
     folder: PathBuf,
+    is_private: OnceLock<bool>,
     sweep: Once,
 }
 
@@ -32,23 +33,33 @@ impl Cache {
                 .and_then(|it| it.strip_prefix(&tree.top).ok());
             key.is_some_and(|key| above.is_symlink() || (above == folder && tree.find(key).is_ok()))
         });
-        if is_planted {
-            return None;
-        }
-        let mut builder = DirBuilder::new();
-        builder.recursive(true).mode(0o700).create(&folder).ok()?;
-        let user = tempfile::tempfile_in(&folder).ok()?.metadata().ok()?.uid();
-        let found = folder.metadata().ok()?;
-        if found.uid() != user || found.mode() & 0o022 != 0 {
-            return None;
-        }
-        fs::set_permissions(&folder, Permissions::from_mode(0o700)).ok()?;
-        let cache = Self {
+        (!is_planted).then_some(Self {
             folder,
+            is_private: OnceLock::new(),
             sweep: Once::new(),
-        };
-        cache.store(".gitignore", b"*\n").ok()?;
-        Some(cache)
+        })
+    }
+
+    /// Makes the folder when it is first needed.
+    pub fn is_usable(&self) -> bool {
+        *self
+            .is_private
+            .get_or_init(|| self.prepare().unwrap_or(false))
+    }
+
+    fn prepare(&self) -> io::Result<bool> {
+        DirBuilder::new()
+            .recursive(true)
+            .mode(0o700)
+            .create(&self.folder)?;
+        let user = tempfile::tempfile_in(&self.folder)?.metadata()?.uid();
+        let found = self.folder.metadata()?;
+        if found.uid() != user || found.mode() & 0o022 != 0 {
+            return Ok(false);
+        }
+        fs::set_permissions(&self.folder, Permissions::from_mode(0o700))?;
+        self.store(".gitignore", b"*\n")?;
+        Ok(true)
     }
 
     pub fn read(&self, key: &str) -> Option<Vec<u8>> {

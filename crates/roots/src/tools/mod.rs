@@ -11,6 +11,7 @@ pub mod url;
 use std::collections::{BTreeMap, HashMap};
 use std::fs;
 use std::hash::Hash;
+use std::io::Write;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::{Duration, UNIX_EPOCH};
@@ -51,7 +52,8 @@ impl Tools {
     /// `tree` must not be able to write the cache.
     pub fn new(tree: &Tree, may_fetch: bool) -> Self {
         Self {
-            cache: Cache::open(tree),
+            // A unit test has no home folder of its own.
+            cache: (!cfg!(test)).then(|| Cache::open(tree)).flatten(),
             outputs: Memo::default(),
             downloads: fetch::Downloads::new(may_fetch),
         }
@@ -77,7 +79,7 @@ impl Tools {
     }
 
     fn cached(&self, key: &str, make: impl FnOnce() -> Result<Vec<u8>>) -> Result<Vec<u8>> {
-        let Some(cache) = &self.cache else {
+        let Some(cache) = self.cache.as_ref().filter(|it| it.is_usable()) else {
             return make();
         };
         match cache.read(key) {
@@ -92,7 +94,8 @@ fn execute(job: &Job) -> Result<Vec<u8>> {
     for (path, content) in &job.files {
         let path = folder.path().join(path);
         path.parent().map_or(Ok(()), fs::create_dir_all)?;
-        fs::write(path, &content.bytes)?;
+        // Where case does not count, one file must not replace another.
+        fs::File::create_new(path)?.write_all(&content.bytes)?;
     }
     let mut command = process::command(job.program, folder.path())?;
     match job.clock {

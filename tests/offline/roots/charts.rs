@@ -1,0 +1,165 @@
+//! Charts, and what their templates read besides values.
+
+use super::{NONE, Repository, borrowed, chart};
+use crate::support::{database, run};
+
+fn with_template(text: &str) -> Repository {
+    let repository = Repository::new(&borrowed(&chart("store")));
+    repository
+        .add(&[("store/templates/other.yaml", text)])
+        .commit();
+    repository
+}
+
+#[test]
+fn what_differs_between_two_renders_is_not_denied_and_hides_nothing() {
+    for engine in [
+        "{{ randAlphaNum 16 | quote }}",
+        "{{ now | unixEpoch | quote }}",
+        "{{ uuidv4 }}",
+    ] {
+        let repository = with_template(&database("other", engine));
+        let done = repository
+            .edit("store/values.yaml", "size: 1", "size: 2")
+            .review(&[]);
+        assert_eq!(
+            done.exits(0).databases("UPDATE"),
+            ["other", "store"],
+            "{engine}"
+        );
+        repository.edit("store/values.yaml", ": x", ": z");
+        assert_eq!(
+            repository.review(&[]).exits(1).refusals(),
+            ["store at store/values.yaml:2"]
+        );
+    }
+}
+
+#[test]
+fn an_object_that_is_named_anew_by_each_upgrade_is_created() {
+    for name in ["job-{{ .Release.Revision }}", "job-{{ randNumeric 12 }}"] {
+        let repository = with_template(&database(name, "a"));
+        let done = repository
+            .edit("store/templates/other.yaml", "engine: a", "engine: b")
+            .review(&[])
+            .exits(0);
+        assert_eq!(done.databases("CREATE").len(), 1, "{name}");
+        assert_eq!(done.databases("DELETE"), NONE);
+    }
+}
+
+#[test]
+fn an_object_of_the_first_install_is_never_updated() {
+    let repository = with_template(&format!(
+        "{{{{ if .Release.IsInstall }}}}\n{}{{{{ end }}}}",
+        database("seed", "a")
+    ));
+    let done = repository
+        .edit("store/templates/other.yaml", "engine: a", "engine: b")
+        .review(&[]);
+    assert_eq!(done.exits(0).databases("UPDATE"), ["store"]);
+}
+
+#[test]
+fn a_template_that_looks_at_the_cluster_is_only_warned_of() {
+    let helper = r#"{{ define "kept" }}{{ with lookup "v1" "Secret" "a" "b" }}old{{ else }}a{{ end }}{{ end }}"#;
+    let repository = with_template(&database("other", r#"{{ include "kept" . }}"#));
+    repository
+        .add(&[("store/templates/_helpers.tpl", helper)])
+        .commit();
+    repository.edit("store/templates/_helpers.tpl", "}}a{{", "}}b{{");
+    repository
+        .review(&[])
+        .exits(0)
+        .says("its template calls `lookup`");
+    repository.edit("store/values.yaml", ": x", ": z");
+    assert_eq!(
+        repository.review(&[]).exits(1).refusals(),
+        ["store at store/values.yaml:2"]
+    );
+}
+
+#[test]
+fn a_chart_sees_the_apis_that_a_cluster_has() {
+    let needs = |api| {
+        format!(
+            "{{{{ if not (.Capabilities.APIVersions.Has {api:?}) }}}}{{{{ fail \"no API\" }}}}{{{{ end }}}}"
+        )
+    };
+    let repository = with_template(&needs("policy/v1/PodDisruptionBudget"));
+    repository
+        .append(
+            "store/templates/other.yaml",
+            &needs("monitoring.example.com/v1"),
+        )
+        .review(&[])
+        .exits(0);
+    repository.append("store/templates/other.yaml", &needs("policy/v9"));
+    repository
+        .review(&[])
+        .exits(2)
+        .says("no API")
+        .says("store/templates/other.yaml");
+}
+
+#[test]
+fn subcharts_are_no_roots_and_their_findings_lead_back_to_them() {
+    let repository = Repository::new(&borrowed(
+        &[chart("shop"), chart("common"), chart("packed")].concat(),
+    ));
+    repository.edit(
+        "common/templates/db.yaml",
+        "{{ .Release.Name }}",
+        "{{ .Chart.Name }}",
+    );
+    repository.edit("packed/templates/db.yaml", "{{ .Release.Name }}", "packed");
+    run(
+        repository
+            .tool("helm")
+            .args(["package", "packed", "-d", "shop/charts"]),
+        "",
+    )
+    .exits(0);
+    let dependencies = "dependencies:\n  - {name: common, alias: cart, version: 1.0.0, repository: 'file://../common'}\n  \
+                        - {name: packed, version: 1.0.0, repository: 'https://charts.invalid'}";
+    repository
+        .remove("packed")
+        .append("shop/Chart.yaml", dependencies)
+        .commit();
+    repository
+        .edit("common/values.yaml", ": x", ": z")
+        .append("shop/values.yaml", "packed: {engine: w}");
+    let expected = [
+        "cart at common/values.yaml:2",
+        "packed at shop/values.yaml:3",
+    ];
+    assert_eq!(repository.review(&[]).exits(1).refusals(), expected);
+
+    // As `helm dependency build` leaves it.
+    repository
+        .undo()
+        .git(&["rm", "-r", "--cached", "shop/charts"]);
+    repository
+        .add(&[(".gitignore", "*.tgz\n")])
+        .commit()
+        .append("shop/values.yaml", "packed: {engine: w}");
+    assert_eq!(repository.review(&[]).exits(1).refusals(), expected[1..]);
+}
+
+#[test]
+fn a_remote_dependency_needs_fetch_only_while_it_is_switched_on() {
+    let repository = Repository::new(&borrowed(&chart("store")));
+    let dependency = "dependencies: [{name: cache, version: 2.x, condition: cache.enabled, repository: 'https://charts.invalid'}]";
+    repository
+        .append("store/Chart.yaml", dependency)
+        .append("store/values.yaml", "cache: {enabled: false}");
+    assert_eq!(
+        repository.review(&[]).exits(0).databases("UPDATE"),
+        ["store"]
+    );
+    repository.edit("store/values.yaml", "false", "true");
+    repository
+        .review(&[])
+        .exits(2)
+        .says("the chart cache 2.x from https://charts.invalid/; pass --fetch");
+}
