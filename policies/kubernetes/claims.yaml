@@ -17,29 +17,34 @@ spec:
         - spec.volumeName
       hint: &hint make a new claim and copy the data
     - {path: spec.volumeMode, change: Never, hint: *hint}
-    - {path: spec.volumeName, change: SetOnce}
-    - {path: spec.storageClassName, change: SetOnce}
+    - {path: spec.volumeName, change: SetOnce, hint: *hint}
+    - {path: spec.storageClassName, change: SetOnce, hint: *hint}
     - path: metadata.annotations["volume.beta.kubernetes.io/storage-class"]
       changeRule: self == null && !has(oldObject.spec.storageClassName) && oldSelf == object.spec.?storageClassName.orValue(null)
       message: the storage class annotation is immutable, unless it moves to spec.storageClassName
+      hint: *hint
     - path: spec.storageClassName
       changeRule: >-
         oldSelf != null || self == oldObject.metadata.?annotations[?"volume.beta.kubernetes.io/storage-class"].orValue(self)
       message: storageClassName must be the class that the annotation named
+      hint: *hint
 
     # The earlier object has a phase only if it was read from a cluster.
     - path: spec.resources.requests.storage
       change: Never
       when: &unbound oldObject.status.?phase.orValue("Bound") != "Bound"
       message: storage is immutable until the claim is bound
+      hint: &wait wait for it to be bound, or recreate the claim, which holds no data yet
     - path: spec.volumeAttributesClassName
       change: Never
       when: *unbound
       message: volumeAttributesClassName is immutable until the claim is bound
+      hint: *wait
     - path: spec.volumeAttributesClassName
       when: has(oldObject.status.currentVolumeAttributesClassName)
       changeRule: self != null && self != ""
       message: volumeAttributesClassName may not be removed once it has taken effect
+      hint: name another class instead
     # After an expansion has failed, the request may fall back towards the volume's size.
     - path: spec.resources.requests.storage
       when: &maybe-bound oldObject.status.?phase.orValue("Bound") == "Bound"
@@ -47,6 +52,7 @@ spec:
         self != null && (quantity(self).isGreaterThan(quantity(oldSelf))
           || quantity(self).isGreaterThan(quantity(oldObject.status.?capacity.storage.orValue(oldSelf))))
       message: storage can not be less than its previous value
+      hint: *hint
     - path: spec.resources.requests.storage
       when: *maybe-bound
       changeRule: self == null || !quantity(self).isGreaterThan(quantity(oldSelf))

@@ -22,7 +22,7 @@ spec:
   match: {kind: Secret, resource: secrets}
   checkOnly: true
   fields:
-    - {path: type, change: Never}
+    - {path: type, change: Never, hint: "give the Secret a new name, or recreate it"}
     - path: data
       change: Never
       sensitive: true

@@ -1,4 +1,4 @@
-# Model-written. tests/cluster/built_in.rs replays these cases on a real API server.
+# Model-written. tests/cluster/schemas/built_in.rs replays these cases on a real API server.
 apiVersion: holdfast.dev/v1alpha1
 kind: PolicyTest
 metadata:
@@ -19,7 +19,6 @@ spec:
       old: {}
       new: {spec: {devices: {requests: [{name: gpu, exactly: {deviceClassName: gpu, count: 1}}]}}}
       verdict: Allowed
-      warnings: []
 ---
 apiVersion: holdfast.dev/v1alpha1
 kind: PolicyTest

@@ -1,4 +1,4 @@
-# Model-written. tests/cluster/built_in.rs replays these cases on a real API server.
+# Model-written. tests/cluster/schemas/built_in.rs replays these cases on a real API server.
 apiVersion: holdfast.dev/v1alpha1
 kind: PolicyTest
 metadata:

@@ -1,4 +1,4 @@
-# Model-written. tests/cluster/built_in.rs replays these cases on a real API server.
+# Model-written. tests/cluster/schemas/built_in.rs replays these cases on a real API server.
 apiVersion: holdfast.dev/v1alpha1
 kind: PolicyTest
 metadata:
@@ -30,11 +30,6 @@ spec:
       new: {spec: {clusterIP: 10.96.0.24}}
       verdict: Allowed
       warnings: [the address that the cluster gave]
-    - name: a headless Service becomes a LoadBalancer
-      old: {spec: {clusterIP: None}}
-      new: {spec: {type: LoadBalancer}}
-      verdict: Denied
-      message: may not be None
     - name: a headless Service gets a selector
       old: {spec: {clusterIP: None, selector: null}}
       new: {spec: {clusterIP: None}}

@@ -11,27 +11,23 @@ spec:
       when: oldObject.spec.type != "ExternalName" && object.spec.type != "ExternalName"
       changeRule: oldSelf == null && self != "None"
       message: clusterIP may not change once set
-      hint: recreate the Service
+      hint: &hint recreate the Service
     - path: spec.clusterIP
       when: oldObject.spec.type != "ExternalName" && object.spec.type != "ExternalName"
       changeRule: oldSelf != null || self == "None"
       action: Warn
       message: clusterIP must be the address that the cluster gave the Service
-    - path: spec.clusterIP
-      when: object.spec.type in ["LoadBalancer", "NodePort"]
-      rule: self != "None"
-      always: true
-      message: clusterIP may not be None for a LoadBalancer or NodePort Service
-      hint: a headless Service stays headless until it is recreated
     # A second family may be added or removed.
     - path: spec.clusterIPs
       when: object.spec.?clusterIP.orValue("") == oldObject.spec.?clusterIP.orValue("")
       changeRule: self == null || oldSelf == null || self.all(index, it, index >= size(oldSelf) || it == oldSelf[index])
       message: clusterIPs may not change once set
+      hint: *hint
     - path: spec.ipFamilies
       when: '[object, oldObject].exists(it, it.spec.?clusterIP.orValue("") != "None" || has(it.spec.selector))'
       changeRule: self == null || oldSelf == null || self[0] == oldSelf[0]
       message: the first of ipFamilies may not change once set
+      hint: *hint
     # A headless Service without a selector is stored as one that needs both families.
     - path: spec.selector
       when: object.spec.?ipFamilyPolicy.orValue("") == "RequireDualStack" && oldObject.spec.?clusterIP.orValue("") == "None"
@@ -42,9 +38,10 @@ spec:
     - path: spec.loadBalancerClass
       change: Never
       when: oldObject.spec.type == "LoadBalancer" && object.spec.type == "LoadBalancer"
-      hint: recreate the Service
+      hint: *hint
     - path: spec.healthCheckNodePort
       change: SetOnce
+      hint: *hint
       when: &checks-health >-
         [object, oldObject].all(it, it.spec.type == "LoadBalancer" && it.spec.externalTrafficPolicy == "Local")
     - path: spec.healthCheckNodePort
@@ -61,7 +58,7 @@ spec:
   match: {group: discovery.k8s.io, kind: EndpointSlice, resource: endpointslices}
   checkOnly: true
   fields:
-    - {path: addressType, change: Never}
+    - {path: addressType, change: Never, hint: "give the EndpointSlice a new name, or recreate it"}
 ---
 apiVersion: holdfast.dev/v1alpha1
 kind: FieldPolicy
@@ -71,7 +68,7 @@ spec:
   match: {group: networking.k8s.io, kind: IngressClass, resource: ingressclasses}
   checkOnly: true
   fields:
-    - {path: spec.controller, change: Never}
+    - {path: spec.controller, change: Never, hint: "recreate the IngressClass, which leaves its Ingresses alone"}
 ---
 apiVersion: holdfast.dev/v1alpha1
 kind: FieldPolicy
@@ -81,7 +78,7 @@ spec:
   match: {group: networking.k8s.io, kind: IPAddress, resource: ipaddresses}
   checkOnly: true
   fields:
-    - {path: spec.parentRef, change: Never}
+    - {path: spec.parentRef, change: Never, hint: recreate the IPAddress}
 ---
 apiVersion: holdfast.dev/v1alpha1
 kind: FieldPolicy
@@ -94,3 +91,4 @@ spec:
     - path: spec.cidrs
       changeRule: self != null && oldSelf != null && size(self) > size(oldSelf) && self[0] == oldSelf[0]
       message: cidrs is immutable, but for adding a second family
+      hint: add another ServiceCIDR, and delete this one once its addresses are free

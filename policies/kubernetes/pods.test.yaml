@@ -1,4 +1,4 @@
-# Model-written. tests/cluster/built_in.rs replays these cases on a real API server.
+# Model-written. tests/cluster/schemas/built_in.rs replays these cases on a real API server.
 apiVersion: holdfast.dev/v1alpha1
 kind: PolicyTest
 metadata:
@@ -10,6 +10,34 @@ spec:
     metadata: {name: web}
     spec: {containers: [{name: app, image: "web:1"}]}
   cases:
+    - name: a sidecar is added
+      old: {spec: {containers: [{name: app, image: "web:1"}]}}
+      new: {spec: {containers: [{name: app, image: "web:1"}, {name: proxy, image: "proxy:1"}]}}
+      verdict: Denied
+      field: spec.containers
+      message: recreate the Pod
+    - name: an init container is added
+      old: {}
+      new: {spec: {initContainers: [{name: migrate, image: "migrate:1"}]}}
+      verdict: Denied
+      field: spec.initContainers
+      message: is immutable
+    - name: a volume is added
+      old: {}
+      new: {spec: {volumes: [{name: scratch, emptyDir: {}}]}}
+      verdict: Denied
+      field: spec.volumes
+      message: is immutable
+    - name: a Pod becomes a mirror
+      old: {spec: {nodeName: one}}
+      new: {metadata: {annotations: {kubernetes.io/config.mirror: a}}, spec: {nodeName: one}}
+      verdict: Denied
+      message: mirror pod annotation is immutable
+    - name: a subdomain is added
+      old: {}
+      new: {spec: {subdomain: web}}
+      verdict: Denied
+      message: is immutable
     - name: the image becomes latest
       old: {}
       new: {spec: {containers: [{name: app, image: web}]}}

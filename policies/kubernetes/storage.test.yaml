@@ -1,4 +1,4 @@
-# Model-written. tests/cluster/built_in.rs replays these cases on a real API server.
+# Model-written. tests/cluster/schemas/built_in.rs replays these cases on a real API server.
 apiVersion: holdfast.dev/v1alpha1
 kind: PolicyTest
 metadata:
@@ -35,6 +35,11 @@ spec:
       new: {spec: {nodeAffinity: {required: {nodeSelectorTerms: [{matchExpressions: [{key: zone, operator: In, values: [b]}]}]}}}}
       verdict: Denied
       message: is immutable
+    - name: a beta label gives way to its successor
+      old: {spec: {nodeAffinity: {required: {nodeSelectorTerms: [{matchExpressions: [{key: failure-domain.beta.kubernetes.io/zone, operator: In, values: [a]}]}]}}}}
+      new: {spec: {nodeAffinity: {required: {nodeSelectorTerms: [{matchExpressions: [{key: topology.kubernetes.io/zone, operator: In, values: [a]}]}]}}}}
+      verdict: Allowed
+      warnings: []
     - name: an expansion secret is added
       old: {}
       new: {spec: {csi: {controllerExpandSecretRef: {name: a, namespace: default}}}}
@@ -80,11 +85,6 @@ spec:
     - name: a parameter is added
       old: {}
       new: {parameters: {a: b}}
-      verdict: Denied
-      message: parameters is immutable
-    - name: empty parameters count as a change every time
-      old: {parameters: {}}
-      new: {parameters: {}}
       verdict: Denied
       message: parameters is immutable
     - name: empty parameters are removed
@@ -164,9 +164,9 @@ spec:
       new: {spec: {drivers: [{name: b, nodeID: one}]}}
       verdict: Allowed
       warnings: []
-    - name: a driver's limit changes
+    - name: a driver's topology changes
       old: {}
-      new: {spec: {drivers: [{name: a, nodeID: one, allocatable: {count: 3}}]}}
+      new: {spec: {drivers: [{name: a, nodeID: one, topologyKeys: [zone]}]}}
       verdict: Denied
       message: is immutable
 ---

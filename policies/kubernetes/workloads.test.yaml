@@ -1,4 +1,4 @@
-# Model-written. tests/cluster/built_in.rs replays these cases on a real API server.
+# Model-written. tests/cluster/schemas/built_in.rs replays these cases on a real API server.
 apiVersion: holdfast.dev/v1alpha1
 kind: PolicyTest
 metadata:
@@ -122,11 +122,6 @@ spec:
       new: {spec: {volumeClaimTemplates: [{metadata: {name: data}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1073741824}}}}]}}
       verdict: Allowed
       warnings: []
-    - name: the strategy becomes OnDelete over the stored default
-      old: {}
-      new: {spec: {updateStrategy: {type: OnDelete}}}
-      verdict: Denied
-      message: only allowed for updateStrategy
     - name: a strategy that was spelled out becomes OnDelete
       old: {spec: {updateStrategy: {type: RollingUpdate}}}
       new: {spec: {updateStrategy: {type: OnDelete}}}

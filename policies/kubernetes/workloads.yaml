@@ -44,17 +44,14 @@ spec:
   fields:
     - path: spec.selector
       change: Never
-      hint: add new labels to the template alone, or recreate the StatefulSet
-    - {path: spec.serviceName, change: Never}
-    - {path: spec.podManagementPolicy, change: Never}
+      hint: add new labels to the template alone, or recreate the StatefulSet after `kubectl delete --cascade=orphan`
+    - path: spec.serviceName
+      change: Never
+      hint: &hint recreate the StatefulSet after `kubectl delete --cascade=orphan`, which leaves its Pods running
+    - {path: spec.podManagementPolicy, change: Never, hint: *hint}
     - path: spec.volumeClaimTemplates
       change: Never
       hint: change the claims themselves, or recreate the StatefulSet after `kubectl delete --cascade=orphan`
-    # `kubectl apply` leaves the stored default in place when only the type changes.
-    - path: spec.updateStrategy
-      changeRule: self.type == "RollingUpdate" || !has(self.rollingUpdate)
-      message: rollingUpdate is only allowed for updateStrategy 'RollingUpdate'
-      hint: "set `rollingUpdate: null` to remove the stored one"
 ---
 apiVersion: holdfast.dev/v1alpha1
 kind: FieldPolicy
@@ -64,4 +61,4 @@ spec:
   match: {group: apps, kind: ControllerRevision, resource: controllerrevisions}
   checkOnly: true
   fields:
-    - {path: data, change: Never}
+    - {path: data, change: Never, hint: make another revision}

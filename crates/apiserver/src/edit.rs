@@ -12,6 +12,11 @@ pub trait Edit {
     /// Edits the key's value, which starts as an empty object if it is absent.
     fn within(&mut self, key: &str, edit: impl FnOnce(&mut Value));
     fn items_mut(&mut self, key: &str) -> impl Iterator<Item = &mut Value>;
+    fn values_mut(&mut self) -> impl Iterator<Item = &mut Value>;
+    /// Adds to the key's list, which starts empty if it is absent.
+    fn push_to(&mut self, key: &str, item: Value);
+    /// Filters the key's list, and drops it if that leaves it empty.
+    fn retain(&mut self, key: &str, keep: impl FnMut(&Value) -> bool);
 }
 
 impl Edit for Value {
@@ -48,6 +53,26 @@ impl Edit for Value {
     fn items_mut(&mut self, key: &str) -> impl Iterator<Item = &mut Value> {
         let items = self.get_mut(key).and_then(Value::as_array_mut);
         items.into_iter().flatten()
+    }
+
+    fn values_mut(&mut self) -> impl Iterator<Item = &mut Value> {
+        self.as_object_mut().into_iter().flat_map(Map::values_mut)
+    }
+
+    fn push_to(&mut self, key: &str, item: Value) {
+        match self.get_mut(key).and_then(Value::as_array_mut) {
+            Some(items) => items.push(item),
+            None => self.set(key, [item]),
+        }
+    }
+
+    fn retain(&mut self, key: &str, keep: impl FnMut(&Value) -> bool) {
+        if let Some(items) = self.get_mut(key).and_then(Value::as_array_mut) {
+            items.retain(keep);
+            if items.is_empty() {
+                self.unset(key);
+            }
+        }
     }
 }
 

@@ -21,6 +21,7 @@ pub enum Reason {
     WrongType,
     Unsupported,
     Duplicate,
+    NotFound,
     TooLong,
     TooMany,
 }
@@ -40,6 +41,7 @@ impl Reason {
             Self::Invalid | Self::WrongType => "Invalid value",
             Self::Unsupported => "Unsupported value",
             Self::Duplicate => "Duplicate value",
+            Self::NotFound => "Not found",
             Self::TooLong => "Too long",
             Self::TooMany => "Too many",
         }

@@ -14,11 +14,12 @@ mod place;
 mod release;
 #[cfg(test)]
 mod tests;
+mod validation;
 pub mod vap;
 
 use std::collections::{HashMap, HashSet};
 
-pub use builtin::built_in_kinds;
+pub use builtin::{ONCE_FROZEN, OnceFrozen, built_in_kinds};
 pub use custom::rule_type;
 pub use fields::NoSuchField;
 pub use gates::Gate;

@@ -10,7 +10,9 @@ use super::edit::Read;
 use super::field_error::{Effect, FieldError, Reason};
 use super::place::Place;
 
-pub type NameRule = fn(&str) -> Vec<String>;
+type NameRule<'a> = &'a dyn Fn(&str) -> Vec<String>;
+
+pub const UNQUALIFIED: &str = "name is neither a standard finalizer name nor is it fully qualified";
 
 const ANNOTATION_BYTES: usize = 256 * 1024;
 const STANDARD_FINALIZERS: [&str; 3] = ["kubernetes", "orphan", "foregroundDeletion"];
@@ -19,7 +21,7 @@ const STANDARD_FINALIZERS: [&str; 3] = ["kubernetes", "orphan", "foregroundDelet
 pub fn validate(
     object: &Value,
     old: Option<&Value>,
-    name_rule: NameRule,
+    name_rule: impl Fn(&str) -> Vec<String>,
     faults: &mut Vec<FieldError>,
 ) {
     let (metadata, place) = (&object["metadata"], Place::Root.field("metadata"));
@@ -30,7 +32,7 @@ pub fn validate(
                 let detail = "name or generateName is required";
                 faults.push(FieldError::required(&place.field("name"), detail));
             }
-            validate_names(metadata, name_rule, &place, faults);
+            validate_names(metadata, &name_rule, &place, faults);
         }
     }
     validate_content(metadata, &place, faults);
@@ -38,7 +40,7 @@ pub fn validate(
 
 /// Checks the metadata of an object inside another, which needs no name.
 pub fn validate_embedded(metadata: &Value, place: &Place, faults: &mut Vec<FieldError>) {
-    validate_names(metadata, names::path_segment, place, faults);
+    validate_names(metadata, &names::path_segment, place, faults);
     validate_content(metadata, place, faults);
     if metadata["generation"].as_i64().is_some_and(|n| n < 0) {
         let (place, detail) = (
@@ -47,6 +49,10 @@ pub fn validate_embedded(metadata: &Value, place: &Place, faults: &mut Vec<Field
         );
         faults.push(FieldError::invalid(&place, &metadata["generation"], detail));
     }
+}
+
+pub fn is_unqualified(finalizer: &str) -> bool {
+    !finalizer.contains('/') && !STANDARD_FINALIZERS.contains(&finalizer)
 }
 
 /// Finalizers that are new and have no domain. Most built-in kinds refuse them, custom ones warn.
@@ -60,28 +66,32 @@ pub fn unqualified_finalizers(
         Effect::Warn => format!(
             "{name:?}: prefer a domain-qualified finalizer name to avoid accidental conflicts with other finalizer writers"
         ),
-        _ => format!(
-            "Invalid value: {name:?}: name is neither a standard finalizer name nor is it fully qualified"
-        ),
+        _ => format!("Invalid value: {name:?}: {UNQUALIFIED}"),
     };
     let metadata = Place::Root.field("metadata");
+    let list = metadata.field("finalizers");
     new_finalizers(&object["metadata"], stored)
-        .filter(|name| !name.contains('/') && !STANDARD_FINALIZERS.contains(name))
-        .map(|name| {
-            FieldError::new(
-                Reason::Malformed,
-                &metadata.field("finalizers"),
-                detail(name),
-            )
+        .filter(|(_, name)| is_unqualified(name))
+        .map(|(index, name)| {
+            let place = if effect == Effect::Warn {
+                list
+            } else {
+                list.index(index)
+            };
+            FieldError::new(Reason::Malformed, &place, detail(name)).effect(effect)
         })
-        .map(|fault| fault.effect(effect))
         .collect()
 }
 
-fn new_finalizers<'a>(metadata: &'a Value, stored: &'a Value) -> impl Iterator<Item = &'a str> {
+fn new_finalizers<'a>(
+    metadata: &'a Value,
+    stored: &'a Value,
+) -> impl Iterator<Item = (usize, &'a str)> {
     let names = |metadata: &'a Value| metadata["finalizers"].items().iter().map(Read::text);
     let earlier: HashSet<&str> = names(stored).collect();
-    names(metadata).filter(move |name| !earlier.contains(name))
+    names(metadata)
+        .enumerate()
+        .filter(move |(_, name)| !earlier.contains(name))
 }
 
 /// The name that is checked in place of a `generateName`, which may end in a dash or be dots.
@@ -98,12 +108,21 @@ fn complain(place: &Place, text: &str, details: Vec<String>, faults: &mut Vec<Fi
     faults.extend(details.into_iter().map(invalid));
 }
 
-fn validate_names(metadata: &Value, rule: NameRule, place: &Place, faults: &mut Vec<FieldError>) {
+pub fn validate_prefix(
+    metadata: &Value,
+    rule: NameRule,
+    place: &Place,
+    faults: &mut Vec<FieldError>,
+) {
     if let Some(prefix) = metadata["generateName"].as_str() {
         let details = rule(&completed(prefix));
         complain(&place.field("generateName"), prefix, details, faults);
     }
-    for (key, rule) in [("name", rule), ("namespace", names::dns1123_label)] {
+}
+
+fn validate_names(metadata: &Value, rule: NameRule, place: &Place, faults: &mut Vec<FieldError>) {
+    validate_prefix(metadata, rule, place, faults);
+    for (key, rule) in [("name", rule), ("namespace", &names::dns1123_label)] {
         if let Some(name) = metadata[key].as_str() {
             complain(&place.field(key), name, rule(name), faults);
         }
@@ -111,8 +130,11 @@ fn validate_names(metadata: &Value, rule: NameRule, place: &Place, faults: &mut 
 }
 
 fn validate_update(metadata: &Value, stored: &Value, place: &Place, faults: &mut Vec<FieldError>) {
+    validate_prefix(metadata, &names::path_segment, place, faults);
     if stored.get("deletionTimestamp").is_some() {
-        let added: Vec<&str> = new_finalizers(metadata, stored).collect();
+        let added: Vec<&str> = new_finalizers(metadata, stored)
+            .map(|(_, name)| name)
+            .collect();
         if !added.is_empty() {
             let detail = format!(
                 "no new finalizers can be added if the object is being deleted, found new finalizers {added:?}"
@@ -210,7 +232,19 @@ fn validate_owners(owners: &Value, place: &Place, faults: &mut Vec<FieldError>) 
             faults.push(FieldError::invalid(place, owner, detail));
         }
     }
-    let mut controllers = (owners.items().iter())
+    // The server drops an entry that repeats another exactly.
+    let mut seen = HashSet::new();
+    let (distinct, repeats): (Vec<_>, Vec<_>) =
+        owners.items().iter().partition(|owner| seen.insert(*owner));
+    if !repeats.is_empty() {
+        let uids: Vec<&str> = repeats.iter().map(|owner| owner["uid"].text()).collect();
+        let detail = format!(
+            "contains duplicate entries, which the server drops; duplicate UID(s) observed: {}",
+            uids.join(", ")
+        );
+        faults.push(FieldError::new(Reason::Malformed, place, detail).effect(Effect::Warn));
+    }
+    let mut controllers = (distinct.into_iter())
         .filter(|owner| owner["controller"] == true)
         .map(|owner| format!("{}/{}", owner["kind"].text(), owner["name"].text()));
     if let (Some(first), Some(second)) = (controllers.next(), controllers.next()) {

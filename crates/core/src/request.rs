@@ -87,6 +87,8 @@ pub struct Request {
     /// `None` on CREATE.
     pub old_object: Option<Value>,
     pub dry_run: bool,
+    /// The object is a test's fragment or is audited as it stands, so a built-in kind's own rules are not asked.
+    pub is_partial: bool,
     /// The operation's options as the API server sent them. `None` offline.
     pub options: Option<Value>,
     /// Offline, whose verdict is wanted. `None` is the newest's, with warnings for the others.

@@ -140,6 +140,7 @@ fn request(set: &PolicySet, suite: &Suite, case: &Case) -> Request {
         object,
         old_object,
         dry_run: case.dry_run,
+        is_partial: true,
         ..Request::default()
     }
 }

@@ -8,10 +8,10 @@ use super::{admitted, check, items, list, text};
 use crate::support::{Cluster, repository};
 
 /// kubectl would validate a List by itself, and demand fields that the server defaults.
-const SERVER_ALONE: &str = "--validate=false";
+pub const SERVER_ALONE: &str = "--validate=false";
 
 /// The documents of a YAML file, as kubectl reads them.
-fn read_yaml(cluster: &Cluster, file: &Path) -> Vec<Value> {
+pub fn read_yaml(cluster: &Cluster, file: &Path) -> Vec<Value> {
     let flags = ["--local", "--type=merge", "--patch={}", "--output=json"];
     let printed = cluster
         .kubectl(&[&["patch", "-f", file.to_str().unwrap()], &flags[..]].concat())
@@ -92,6 +92,7 @@ fn cases(cluster: &Cluster) -> Vec<Case> {
         .unwrap()
         .map(|entry| entry.unwrap().path());
     let files = files.filter(|file| file.to_str().unwrap().ends_with(".test.yaml"));
+    let files = files.filter(|file| !file.ends_with("later-versions.test.yaml"));
     let mut cases = Vec::new();
     for test in files.flat_map(|file| read_yaml(cluster, &file)) {
         for case in items(&test["spec"]["cases"]) {

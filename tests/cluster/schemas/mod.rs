@@ -4,6 +4,7 @@ mod built_in;
 mod crds;
 mod formats;
 mod generate;
+mod mistakes;
 
 use serde_json::{Value, json};
 

@@ -2,13 +2,11 @@
 
 use std::sync::{LazyLock, OnceLock};
 
-use holdfast_cel::go::names;
 use holdfast_core::{Gvk, KubeVersion};
 
 use super::shape::Shape;
 use super::table::{Span, Words};
 use crate::KindInfo;
-use crate::metadata::NameRule;
 
 /// Sorted by name.
 static KINDS: LazyLock<Vec<Kind>> = LazyLock::new(|| {
@@ -124,8 +122,11 @@ impl Kind {
         })
     }
 
+    /// Not one that came later than the kind, which an older version would take for an unknown field.
     pub(super) fn has_status(&self) -> bool {
-        self.shape().field("status").is_some()
+        (self.shape().field("status")).is_some_and(|it| {
+            it.span.contains(KubeVersion::OLDEST) || it.span.since == self.span.since
+        })
     }
 
     pub(super) fn has_generation(&self) -> bool {
@@ -144,39 +145,6 @@ impl Kind {
             _ => false,
         }
     }
-
-    pub(super) fn name_rule(&self) -> NameRule {
-        match (self.group, self.name) {
-            (_, "Namespace" | "StatefulSet") => names::dns1123_label,
-            (_, "Service") => names::dns1035_label,
-            (_, "CronJob") => |name| subdomain_within(name, 52),
-            (_, "CSIDriver") => |name| names::dns1123_subdomain(&name.to_lowercase()),
-            ("", "Event")
-            | (_, "APIService" | "CertificateSigningRequest" | "IPAddress")
-            | ("policy" | "rbac.authorization.k8s.io", _) => names::path_segment,
-            _ => names::dns1123_subdomain,
-        }
-    }
-
-    pub(super) fn needs_qualified_finalizers(&self) -> bool {
-        !matches!(
-            (self.group, self.name),
-            ("", "Event")
-                | (
-                    _,
-                    "APIService" | "CustomResourceDefinition" | "Lease" | "RuntimeClass"
-                )
-                | ("admissionregistration.k8s.io" | "policy", _)
-        )
-    }
-}
-
-fn subdomain_within(name: &str, limit: usize) -> Vec<String> {
-    let mut faults = names::dns1123_subdomain(name);
-    if name.len() > limit {
-        faults.push(format!("must be no more than {limit} characters"));
-    }
-    faults
 }
 
 #[cfg(test)]

@@ -2,12 +2,11 @@
 
 mod decode;
 mod defaults;
-mod job;
 mod kinds;
-mod pod;
+mod parts;
 mod prepare;
+mod rules;
 pub mod served;
-mod service;
 mod shape;
 mod table;
 #[cfg(test)]
@@ -17,10 +16,12 @@ use serde_json::Value;
 
 pub use decode::{decode_definition, decode_metadata, metadata_shape, type_in_words};
 pub use kinds::{Kind, built_in_kinds};
+pub use rules::frozen::{ONCE_FROZEN, OnceFrozen};
 pub use shape::{Field, ListKey, Shape};
 
-use super::edit::{Edit, Read};
+use super::edit::Edit;
 use super::field_error::{Effect, FieldError};
+use super::place::Place;
 use super::release::Release;
 use super::{lifecycle, metadata};
 use holdfast_core::Request;
@@ -52,54 +53,33 @@ impl Kind {
         }
     }
 
-    /// What the kind's registry and the default admission plugins add.
-    fn complete(&self, object: &mut Value, old: Option<&Value>, _: &Release) {
-        match self.name {
-            "Job" => job::generate_selector(object, old),
-            "PersistentVolumeClaim" => object.within("spec", pair_data_sources),
-            "Pod" => pod::admit(object, old),
-            "Service" => service::allocate(object, old),
-            "Namespace" => match old {
-                Some(old) => object.copy("spec", old),
-                None => object.within("spec", |spec| spec.fill("finalizers", ["kubernetes"])),
-            },
-            _ => {}
-        }
+    fn complete(&self, object: &mut Value, old: Option<&Value>, release: &Release) {
+        rules::of(self).complete(object, old, release);
     }
 
-    pub fn validate(&self, request: &Request, _: &Release) -> Vec<FieldError> {
+    pub fn validate(&self, request: &Request, release: &Release) -> Vec<FieldError> {
         let mut faults = Vec::new();
-        if let Some(object) = &request.object {
-            let old = request.old_object.as_ref();
-            metadata::validate(object, old, self.name_rule(), &mut faults);
-            if self.needs_qualified_finalizers() {
-                faults.extend(metadata::unqualified_finalizers(object, old, Effect::Deny));
-            }
+        let Some(object) = &request.object else {
+            return faults;
+        };
+        let (rules, old) = (rules::of(self), request.old_object.as_ref());
+        let name_rule = |name: &str| rules.name(name, release);
+        metadata::validate(object, old, name_rule, &mut faults);
+        if old.is_some() && rules.checks_names_again() {
+            metadata::validate_prefix(
+                &object["metadata"],
+                &name_rule,
+                &Place::Root.field("metadata"),
+                &mut faults,
+            );
+        }
+        if rules.needs_qualified_finalizers() {
+            faults.extend(metadata::unqualified_finalizers(object, old, Effect::Deny));
+        }
+        // A write to `/status` leaves alone all that the rules read.
+        if !request.is_partial && request.subresource.is_empty() {
+            faults.extend(rules::judge(rules, object, old, release));
         }
         faults
-    }
-}
-
-/// A claim's two ways to name its source stand for each other.
-fn pair_data_sources(spec: &mut Value) {
-    // Given alone, the older field can name nothing else.
-    let source = (
-        spec["dataSource"]["apiGroup"].text(),
-        spec["dataSource"]["kind"].text(),
-    );
-    let is_understood = matches!(
-        source,
-        ("", "PersistentVolumeClaim") | ("snapshot.storage.k8s.io", "VolumeSnapshot")
-    );
-    if !is_understood && spec.get("dataSourceRef").is_none() {
-        spec.unset("dataSource");
-    }
-    for (from, to) in [
-        ("dataSource", "dataSourceRef"),
-        ("dataSourceRef", "dataSource"),
-    ] {
-        if let Some(source) = spec.get(from).cloned() {
-            spec.fill(to, source);
-        }
     }
 }

@@ -2,6 +2,7 @@
 
 use std::sync::{LazyLock, OnceLock};
 
+use holdfast_core::KubeVersion;
 use serde_json::{Map, Value};
 
 use super::table::{self, Section, Span, Words};
@@ -103,7 +104,8 @@ impl Struct {
         for row in rows.lines() {
             let (row, default) = row.split_once(" default=").unwrap_or((row, ""));
             let field = Field::read(row.trim_start());
-            if !default.is_empty() {
+            // An older version would take a later field's default for an unknown field.
+            if !default.is_empty() && field.span.contains(KubeVersion::OLDEST) {
                 set_default(field.name, default);
             }
             fields.push(field);

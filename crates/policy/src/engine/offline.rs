@@ -95,7 +95,8 @@ fn keep_server_metadata_out(given: &Value, admitted: &mut Value) {
 }
 
 /// Judges a stored object, given as a CREATE, as it stands: no default is filled in and its status stays.
-pub fn audit(set: &PolicySet, facts: &Facts, request: Request) -> Decision {
+pub fn audit(set: &PolicySet, facts: &Facts, mut request: Request) -> Decision {
+    request.is_partial = true;
     let mut decision = Decision::default();
     check_schema(set, &request, &mut decision);
     judge_plain_policies(set, facts, &request, &mut decision);

@@ -1,6 +1,6 @@
 //! A Service's computed defaults, and the addresses and ports that the server keeps for it.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use serde_json::Value;
 
@@ -29,15 +29,15 @@ fn is_load_balancer(spec: &Value) -> bool {
     spec["type"] == "LoadBalancer"
 }
 
-fn has_node_ports(spec: &Value) -> bool {
+pub fn has_node_ports(spec: &Value) -> bool {
     is_load_balancer(spec) || spec["type"] == "NodePort"
 }
 
-fn is_external(spec: &Value) -> bool {
+pub fn is_external(spec: &Value) -> bool {
     has_node_ports(spec) || spec["type"] == "ClusterIP" && spec.get("externalIPs").is_some()
 }
 
-fn has_health_check(spec: &Value) -> bool {
+pub fn has_health_check(spec: &Value) -> bool {
     is_load_balancer(spec) && spec["externalTrafficPolicy"] == "Local"
 }
 
@@ -68,26 +68,37 @@ pub fn default_spec(spec: &mut Value) {
 }
 
 /// No address or port is made up: one that the server would pick stays absent.
-pub fn allocate(service: &mut Value, old: Option<&Value>) {
-    service.within("spec", |spec| {
-        if let Some(old) = old {
-            keep_allocated(spec, &old["spec"]);
-            drop_unneeded(spec, &old["spec"]);
+pub fn allocate(spec: &mut Value, old: Option<&Value>) {
+    if let Some(old) = old {
+        keep_allocated(spec, old);
+        drop_unneeded(spec, old);
+    }
+    if !has_cluster_ip(spec) {
+        return;
+    }
+    if let Some(address) = spec.get("clusterIP").cloned() {
+        spec.fill("clusterIPs", [address]);
+    }
+    let needs_no_family = spec["clusterIP"] == "None" && spec.get("selector").is_none();
+    let policy = if needs_no_family {
+        "RequireDualStack"
+    } else {
+        "SingleStack"
+    };
+    spec.fill("ipFamilyPolicy", policy);
+    if let Some(old) = old.filter(|_| spec["ipFamilyPolicy"] == "SingleStack") {
+        release_second_family(spec, old);
+    }
+}
+
+fn release_second_family(spec: &mut Value, old: &Value) {
+    for key in ["clusterIPs", "ipFamilies"] {
+        if spec[key] == old[key]
+            && let Some(first) = spec[key].get(0).cloned()
+        {
+            spec.set(key, [first]);
         }
-        if !has_cluster_ip(spec) {
-            return;
-        }
-        if let Some(address) = spec.get("clusterIP").cloned() {
-            spec.fill("clusterIPs", [address]);
-        }
-        let needs_no_family = spec["clusterIP"] == "None" && spec.get("selector").is_none();
-        let policy = if needs_no_family {
-            "RequireDualStack"
-        } else {
-            "SingleStack"
-        };
-        spec.fill("ipFamilyPolicy", policy);
-    });
+    }
 }
 
 fn keep_allocated(spec: &mut Value, old: &Value) {
@@ -95,11 +106,18 @@ fn keep_allocated(spec: &mut Value, old: &Value) {
         ("clusterIP", has_cluster_ip as Needed),
         ("clusterIPs", has_cluster_ip),
         ("ipFamilies", has_cluster_ip),
+        ("ipFamilyPolicy", has_cluster_ip),
         ("healthCheckNodePort", has_health_check),
     ] {
         if needed(old) && needed(spec) && spec.get(key).is_none() {
             spec.copy(key, old);
         }
+    }
+    // Where the stored address is not known, the list may well name it.
+    if has_cluster_ip(old)
+        && let Some(first) = spec["clusterIPs"].get(0).cloned()
+    {
+        spec.fill("clusterIP", first);
     }
     if spec["clusterIP"] != old["clusterIP"] && spec["clusterIPs"] == old["clusterIPs"] {
         spec.unset("clusterIPs");
@@ -113,13 +131,24 @@ fn keep_allocated(spec: &mut Value, old: &Value) {
         .iter()
         .map(|port| (port["name"].text(), port));
     let earlier: HashMap<&str, &Value> = by_name.collect();
+    let node_ports = |spec: &Value| -> HashSet<i64> {
+        spec["ports"]
+            .items()
+            .iter()
+            .filter_map(|port| port["nodePort"].as_i64())
+            .collect()
+    };
+    let (stored, named) = (node_ports(old), node_ports(spec));
+    if !stays && named.is_subset(&stored) {
+        spec.items_mut("ports")
+            .for_each(|port| drop(port.unset("nodePort")));
+    }
     for port in spec.items_mut("ports") {
-        match earlier.get(port["name"].text()) {
-            Some(old) if stays && port.get("nodePort").is_none() => port.copy("nodePort", old),
-            Some(old) if !stays && port["nodePort"] == old["nodePort"] => {
-                drop(port.unset("nodePort"))
-            }
-            _ => {}
+        let kept = earlier
+            .get(port["name"].text())
+            .and_then(|old| old["nodePort"].as_i64());
+        if let Some(number) = kept.filter(|number| stays && !named.contains(number)) {
+            port.fill("nodePort", number);
         }
     }
 }
