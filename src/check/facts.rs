@@ -172,7 +172,8 @@ impl<'a> Knowledge<'a> {
 
 /// Each viewpoint from which some rule reads other objects, and what it reads.
 fn needs<'a>(options: &Options, rules: &Rules, plan: &Plan<'a>) -> Vec<(Viewpoint<'a>, Need)> {
-    let mut writes: HashMap<Viewpoint, (BTreeSet<(&str, &str)>, bool)> = HashMap::new();
+    type Resources<'r> = BTreeSet<(&'r str, &'r str)>;
+    let mut writes: HashMap<Viewpoint, (Resources, bool)> = HashMap::new();
     for job in plan
         .jobs
         .iter()
