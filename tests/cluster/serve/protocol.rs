@@ -280,3 +280,35 @@ fn the_alert_rules_pass_promtool() {
         .assert_ok();
     }
 }
+
+#[test]
+fn a_field_policy_that_does_not_compile_is_refused_with_its_field() {
+    let site = Site::new();
+    site.write("policies/a.json", &freezing("a"));
+    let serve = site.serve(&POLICIES);
+    let vet = |old: Option<&Value>, new: &Value| {
+        let review = review(old.cloned(), new.clone());
+        serve.post("/validate/field-policy", &review).response()
+    };
+    let parsed = |text: String| serde_json::from_str::<Value>(&text).unwrap();
+    let broken = parsed(policy(
+        "b",
+        json!({"fields": [{"path": "spec.b", "rule": "self >"}]}),
+    ));
+    let cause = vet(None, &broken)["status"]["details"]["causes"][0].take();
+    assert_eq!(cause["field"], "spec.fields[0].rule", "{cause}");
+    assert!(cause["message"].to_string().contains("bad CEL"), "{cause}");
+    // One that got in anyway can still lose its finalizers.
+    assert_eq!(vet(Some(&broken), &broken)["allowed"], true);
+    assert_eq!(
+        vet(None, &parsed(freezing("b"))),
+        json!({"uid": "the-uid", "allowed": true})
+    );
+    let clashing = vet(None, &parsed(freezing("a")));
+    assert!(
+        clashing["warnings"][0]
+            .to_string()
+            .contains("has this name"),
+        "{clashing}"
+    );
+}
