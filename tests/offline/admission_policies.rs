@@ -174,18 +174,21 @@ fn what_the_server_refuses_is_refused_at_load() {
             json!({"validations": null}),
             "must contain at least one item",
         ),
-        (json!({"validation": []}), "unknown field `validation`"),
+        (
+            json!({"validation": []}),
+            "unknown field \\\"spec.validation\\\"",
+        ),
         (
             json!({"variables": [{"name": "a-b", "expression": "1"}]}),
             "must be a valid CEL identifier",
         ),
         (
             json!({"matchConstraints": {"resourceRules": [rule]}}),
-            "'*' must stand alone",
+            "must not specify other API groups",
         ),
         (
             json!({"matchConstraints": {"resourceRules": [rule]}}),
-            "is not one of CREATE",
+            "operations[0]: Unsupported value",
         ),
     ] {
         let report = check(policy, json!({}), &[]).exits(2).says(cause).json();
@@ -202,5 +205,5 @@ fn what_the_server_refuses_is_refused_at_load() {
     let unnamed = json!({"paramRef": {"parameterNotFoundAction": "Deny"}});
     check(json!({}), unnamed, &[])
         .exits(2)
-        .says("exactly one of name and selector");
+        .says("one of name or selector must be specified");
 }

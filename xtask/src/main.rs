@@ -80,6 +80,7 @@ fn printed() -> Result<Vec<Generated>> {
         .map(|it| it.trim_end_matches("---\n"));
     let policy_api = Vec::from_iter(objects.filter(|it| it.contains(POLICY_API))).join("---\n");
     let files = [
+        ("schemas/config.json", holdfast(&["schema", "config"])?),
         ("schemas/field-policy.json", holdfast(&["schema"])?),
         ("manifests/helm/files/policy-api.yaml", policy_api),
         ("manifests/kustomize/holdfast.yaml", installation),

@@ -55,7 +55,8 @@ fn target(schema: &Value) -> Option<String> {
 fn type_word(schema: &Value) -> String {
     if let Some(name) = target(schema) {
         return match name.rsplit('.').next().unwrap() {
-            "Time" | "MicroTime" => "time".into(),
+            "Time" => "time".into(),
+            "MicroTime" => "micro-time".into(),
             "Quantity" => "quantity".into(),
             "IntOrString" => "int-or-string".into(),
             "RawExtension" | "FieldsV1" => "any".into(),

@@ -1,6 +1,7 @@
 //! What the API server does by itself: it merges an apply, decodes, defaults and validates the object,
 //! and runs ValidatingAdmissionPolicies.
 
+mod admission;
 pub mod apply;
 mod builtin;
 mod custom;
@@ -204,8 +205,11 @@ fn validate_built_in(
         let mut faults = kind.validate(request, release);
         if let Some(definition) = &request.object
             && request.kind.kind == "CustomResourceDefinition"
+            && !request.is_partial
+            && request.subresource.is_empty()
         {
-            custom::validate_definition(definition, &mut faults);
+            let old = request.old_object.as_ref();
+            faults.extend(custom::validate_definition(definition, old, release));
         }
         faults
     };

@@ -18,7 +18,9 @@ pub struct Release {
 
 impl Release {
     pub fn of(request: &Request) -> Self {
-        Self::new(request.kube_version)
+        // A fragment, or an object that is stored already, goes to no older server.
+        let newest = request.is_partial.then_some(KubeVersion::NEWEST);
+        Self::new(request.kube_version.or(newest))
     }
 
     /// Without a version, the newest.

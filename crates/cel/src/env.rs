@@ -6,6 +6,7 @@ use cel::IdedExpr;
 use holdfast_core::KubeVersion;
 
 use super::check::NodeTypes;
+use super::tree::Node;
 use super::{CompileError, Program, Sizes, Type, check, estimate, syntax};
 
 #[derive(Clone, Debug, Default)]
@@ -21,6 +22,7 @@ pub(super) struct Definition {
     pub name: String,
     pub result: Type,
     pub height: usize,
+    nesting: usize,
 }
 
 impl Env {
@@ -46,7 +48,16 @@ impl Env {
             name: name.into(),
             result: declarable(program.result_type()),
             height: program.height,
+            nesting: self.nesting(&program.root),
         });
+    }
+
+    /// The depth of the tree, with each definition in the place where it is read.
+    pub(super) fn nesting(&self, node: &Node) -> usize {
+        1 + match node {
+            Node::Definition { slot, .. } => self.definitions.get(*slot).map_or(0, |it| it.nesting),
+            _ => (node.children().into_iter().map(|it| self.nesting(it))).fold(0, usize::max),
+        }
     }
 
     pub fn compile(&self, source: &str) -> Result<Program, CompileError> {

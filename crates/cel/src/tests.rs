@@ -402,3 +402,22 @@ fn lists_are_reshaped_from_1_35_on() {
         assert!(error.contains(cause), "{error}");
     }
 }
+
+#[test]
+fn loops_may_build_on_each_other_beyond_the_limit_of_nesting() {
+    // Each level's range lies 20 selections below the variable of the level before.
+    let levels = |count| {
+        let level = format!("[x{}].map(x, ", ".a".repeat(20));
+        format!("[o].map(x, {}x{})", level.repeat(count), ")".repeat(count))
+    };
+    assert!(
+        eval(&levels(40))
+            .unwrap_err()
+            .to_string()
+            .contains("no such key")
+    );
+    assert_eq!(
+        refusal(&levels(100)).message,
+        "max recursion depth exceeded"
+    );
+}

@@ -8,7 +8,7 @@ mod trial;
 
 use serde_json::{Value, json};
 
-use generate::Generator;
+pub use generate::Generator;
 use trial::Trial;
 
 fn setting(name: &str, default: u64) -> u64 {

@@ -43,7 +43,7 @@ fn generated_writes_get_the_servers_answer() {
             generator.chance(70),
         );
         let crd = crd(&kind, &root, has_status);
-        // holdfast doesn't estimate a rule's cost beforehand.
+        // `definitions` covers the CRDs that cost too much.
         let trial = try_write(
             &cluster,
             "POST",
@@ -109,6 +109,8 @@ fn generated_writes_get_the_servers_answer() {
         "{admissions} writes were admitted"
     );
 
+    server_side_applies_agree(&cluster, &crds, &writes);
+
     let refused = check(&cluster, &[], &[], &crds, &[])
         .into_iter()
         .find(|result| result["allowed"] != true);
@@ -159,11 +161,92 @@ fn send(cluster: &Cluster, write: &Write) -> Reply {
             &write.new,
         );
     };
-    let mut new = write.new.clone();
-    new["metadata"]["resourceVersion"] =
-        cluster.create(old).assert_ok()["metadata"]["resourceVersion"].take();
+    cluster.create(old).assert_ok();
+    let stored = cluster.get(&path).assert_ok();
     let subresource = if write.to_status { "/status" } else { "" };
-    try_write(cluster, "PUT", &format!("{path}{subresource}"), &new)
+    let patch = three_way(old, &stored, &write.new);
+    try_write(cluster, "PATCH", &format!("{path}{subresource}"), &patch)
+}
+
+/// The patch that `kubectl apply` sends for a custom resource, without a process for each write.
+fn three_way(applied: &Value, stored: &Value, new: &Value) -> Value {
+    let Some(members) = new.as_object() else {
+        return new.clone();
+    };
+    let dropped = applied
+        .as_object()
+        .into_iter()
+        .flatten()
+        .filter(|(name, _)| !members.contains_key(*name));
+    let changed = members.iter().filter(|(name, value)| match value {
+        Value::Null => applied.get(name) != Some(value),
+        _ => stored.get(name) != Some(value),
+    });
+    let changed =
+        changed.map(|(name, value)| (name, three_way(&applied[name], &stored[name], value)));
+    dropped
+        .map(|(name, _)| (name, Value::Null))
+        .chain(changed)
+        .collect()
+}
+
+/// The same updates server-side, as far as the earlier manifests can be applied in that way.
+fn server_side_applies_agree(cluster: &Cluster, crds: &[Value], writes: &[Write]) {
+    let apply = |manifest: &Value, query| {
+        let path = format!(
+            "{}?fieldManager=kubectl&force=true&fieldValidation=Strict{query}",
+            path_of(manifest)
+        );
+        cluster.request("PATCH", &path, Some(manifest))
+    };
+    let (mut old, mut new) = (Vec::new(), Vec::new());
+    for write in writes.iter().filter(|write| !write.to_status) {
+        let renamed = |manifest: &Value| {
+            let mut manifest = manifest.clone();
+            manifest["apiVersion"] = "example.com/v1".into();
+            // holdfast takes an earlier manifest's status for stored, which no apply would make it.
+            manifest.as_object_mut().unwrap().remove("status");
+            manifest["metadata"] =
+                json!({"name": format!("{}s", text(&manifest["metadata"]["name"]))});
+            manifest
+        };
+        old.extend(
+            write
+                .old
+                .as_ref()
+                .map(renamed)
+                .filter(|old| apply(old, "").is_ok()),
+        );
+        new.push(renamed(&write.new));
+    }
+    let mut disagreements = Vec::new();
+    for (manifest, result) in
+        new.iter()
+            .zip(check(cluster, crds, &old, &new, &["--apply", "server"]))
+    {
+        let reply = apply(manifest, "&dryRun=All");
+        let ours = (result["allowed"] == true).then(|| content(&admitted(manifest, &result)));
+        if ours != reply.is_ok().then(|| content(&reply.body)) {
+            let old = old
+                .iter()
+                .find(|it| path_of(it) == path_of(manifest))
+                .unwrap_or(&Value::Null);
+            let theirs = [&reply.body["spec"], &reply.body["message"]].map(Value::to_string);
+            disagreements.push(format!(
+                "old {old}\nnew {manifest}\nholdfast {} {}\nserver   {theirs:?}\n",
+                json!(ours),
+                result["violations"]
+            ));
+        }
+    }
+    println!(
+        "{} server-side applies, {} of them updates, {} disagreements",
+        new.len(),
+        old.len(),
+        disagreements.len()
+    );
+    assert!(disagreements.is_empty(), "{}", disagreements.join("\n"));
+    assert!(old.len() > 50, "only {} updates", old.len());
 }
 
 fn content(object: &Value) -> [Value; 2] {
@@ -185,7 +268,7 @@ fn server_outcome(reply: Reply) -> Outcome {
                 warnings: reply.warnings.iter().map(warning).collect(),
             }
         }
-        422 => Outcome::Refused(
+        422 if !reply.message().contains("strict decoding error") => Outcome::Refused(
             items(&reply.body["details"]["causes"])
                 .iter()
                 .map(cause)

@@ -2,6 +2,7 @@
 
 mod built_in;
 mod crds;
+mod definitions;
 mod formats;
 mod generate;
 mod mistakes;
@@ -27,7 +28,8 @@ fn check(
     }
     let files = ["--policies", "crds.json", "--old", "old.json", "new.json"];
     let mut command = cluster.holdfast(&["check", "--output", "json"]);
-    command.env("HOLDFAST_KUBE_VERSION", "1.34");
+    let version = cluster.get("/version").assert_ok();
+    command.env("HOLDFAST_KUBE_VERSION", text(&version["gitVersion"]));
     let finished = run(command.args(flags).args(files), "");
     assert!(
         matches!(finished.code, Some(0 | 1)),

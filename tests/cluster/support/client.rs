@@ -39,10 +39,12 @@ impl Client {
         })
     }
 
-    /// A PATCH is a JSON Patch if the body is a list, and otherwise a merge patch.
+    /// A PATCH is a JSON Patch if the body is a list, a server-side apply if the path forces one,
+    /// and otherwise a merge patch.
     pub fn request(&self, method: &str, path: &str, body: Option<&Value>) -> Reply {
         let content_type = match (method, body) {
             ("PATCH", Some(Value::Array(_))) => "application/json-patch+json",
+            ("PATCH", _) if path.contains("force=true") => "application/apply-patch+yaml",
             ("PATCH", _) => "application/merge-patch+json",
             _ => "application/json",
         };

@@ -19,7 +19,7 @@ const EXTENSIONS: [&str; 2] = [
 /// Types that write their own JSON. A CRD's schema is the one type that contains itself.
 const OWN_ENCODINGS: [(&str, &str); 10] = [
     ("Time", "time"),
-    ("MicroTime", "time"),
+    ("MicroTime", "micro-time"),
     ("Quantity", "quantity"),
     ("IntOrString", "int-or-string"),
     ("RawExtension", "any"),
@@ -37,6 +37,9 @@ const MAY_BE_EMPTY: [&str; 3] = [
     "core/v1.PodAffinityTerm.topologyKey",
     "core/v1.Sysctl.value",
 ];
+
+/// Lists that the server defaults when they are absent, but not when they are empty.
+const KEEP_EMPTY: [&str; 1] = ["autoscaling/v2.HPAScalingRules.policies"];
 
 /// Rows of the tables: by their first words, the rest of the line.
 pub type Rows = BTreeMap<String, String>;
@@ -195,8 +198,10 @@ impl Api {
                 field => {
                     let mut words = vec![resolved.word.clone()];
                     words.extend(merging(member, &resolved));
-                    words.extend(matches!(member.ty, Type::Pointer(_)).then(|| "pointer".into()));
-                    let may_be_empty = MAY_BE_EMPTY.contains(&format!("{owner}.{field}").as_str());
+                    let is_in = |list: &[&str]| list.contains(&format!("{owner}.{field}").as_str());
+                    let is_pointer = matches!(member.ty, Type::Pointer(_)) || is_in(&KEEP_EMPTY);
+                    words.extend(is_pointer.then(|| "pointer".into()));
+                    let may_be_empty = is_in(&MAY_BE_EMPTY);
                     let default = (self.declared_default(path, member)?)
                         .or_else(|| zero(member, &resolved, may_be_empty));
                     words.extend(default.map(|default| format!("default={default}")));

@@ -27,7 +27,7 @@ pub fn table(checkout: &Path, minors: &[u16]) -> Result<String> {
                 .zip(minors)
                 .filter(|(_, it)| **it >= since)
             {
-                *state = if line.contains("Default: true") {
+                *state = if line.contains(" Default: true") {
                     '+'
                 } else {
                     '-'

@@ -51,6 +51,11 @@ impl<'a> Merge<'a> {
             .filter_map(|(name, value)| Some((name.clone(), self.member(name).left_of(value)?)))
             .collect();
         new.retain(|name, value| match value {
+            // kubectl sends nothing for a null that it has sent before.
+            Value::Null if self.style == Style::JsonMerge && self.past.was_null(name) => stored
+                .get(name)
+                .map(|kept| value.clone_from(kept))
+                .is_some(),
             Value::Null if self.style != Style::ServerSide => false,
             Value::Bool(_) | Value::Number(_) | Value::String(_) => true,
             _ => self.member(name).keeps(&stored[name], value),
@@ -78,6 +83,14 @@ impl<'a> Merge<'a> {
             other => other.is_object() && !self.layout.is_atomic(self.style),
         };
         match self.past.fate() {
+            // Server-side apply records a merged list by its items, so nobody owns an empty one.
+            Fate::Goes
+                if self.style == Style::ServerSide
+                    && has_parts
+                    && stored.as_array().is_some_and(Vec::is_empty) =>
+            {
+                Some(stored.clone())
+            }
             Fate::Goes => None,
             Fate::Shared if has_parts => {
                 let mut left = emptied(stored);

@@ -107,6 +107,10 @@ impl<'a> Past<'a> {
         }
     }
 
+    pub fn was_null(&self, name: &str) -> bool {
+        self.applied.and_then(|it| it.get(name)) == Some(&Value::Null)
+    }
+
     pub fn field(&self, name: &str) -> Self {
         let applied = self.applied.and_then(|it| it.get(name));
         self.below(|| format!("f:{name}"), applied.filter(|it| !it.is_null()))

@@ -140,7 +140,7 @@ fn is_zero(shape: &Shape, value: &Value) -> bool {
     match (shape, value) {
         (Shape::Text | Shape::Bytes, Value::String(text)) => text.is_empty(),
         // Go writes these out whatever they hold.
-        (Shape::Quantity | Shape::Time, _) => false,
+        (Shape::Quantity | Shape::Time | Shape::MicroTime, _) => false,
         _ => *value == zero(shape),
     }
 }
@@ -148,7 +148,7 @@ fn is_zero(shape: &Shape, value: &Value) -> bool {
 /// What Go makes of a null in a list or map.
 fn zero(shape: &Shape) -> Value {
     match shape {
-        Shape::Any | Shape::Time => Value::Null,
+        Shape::Any | Shape::Time | Shape::MicroTime => Value::Null,
         Shape::Bool => false.into(),
         Shape::Int32 | Shape::Int64 | Shape::Float | Shape::IntOrText => 0.into(),
         Shape::Text | Shape::Bytes => "".into(),
@@ -179,10 +179,20 @@ fn canonical(shape: &Shape, value: &Value) -> Result<Option<Value>, String> {
                 Err(_) => Err("illegal base64 data".into()),
             }
         }
-        (Shape::Time, Value::String(text)) => match text.parse::<jiff::Timestamp>() {
-            Ok(time) if text.get(10..11) == Some("T") => Ok(Some(time.to_string().into())),
-            _ => Err("must be a time such as 2006-01-02T15:04:05Z".into()),
+        (Shape::Time, Value::String(text)) => match time(text) {
+            Some(time) => Ok(Some(format!("{time:.0}").into())),
+            None => Err("must be a time such as 2006-01-02T15:04:05Z".into()),
         },
+        (Shape::MicroTime, Value::String(text)) => {
+            let fraction = text
+                .get(19..)
+                .and_then(|it| it.strip_prefix('.'))
+                .unwrap_or_default();
+            match time(text).filter(|_| fraction.find(|it: char| !it.is_ascii_digit()) == Some(6)) {
+                Some(time) => Ok(Some(format!("{time:.6}").into())),
+                None => Err("must be a time such as 2006-01-02T15:04:05.000000Z".into()),
+            }
+        }
         (Shape::Int32 | Shape::Int64 | Shape::IntOrText, Value::Number(_)) => {
             Err(format!("must be {}", expected(shape)))
         }
@@ -192,6 +202,10 @@ fn canonical(shape: &Shape, value: &Value) -> Result<Option<Value>, String> {
             type_in_words(value)
         )),
     }
+}
+
+fn time(text: &str) -> Option<jiff::Timestamp> {
+    text.parse().ok().filter(|_| text.get(10..11) == Some("T"))
 }
 
 fn quantity(text: &str) -> Result<Option<Value>, String> {
@@ -207,7 +221,7 @@ fn expected(shape: &Shape) -> &'static str {
         Shape::Int32 => "a 32-bit integer",
         Shape::Int64 => "a 64-bit integer",
         Shape::Float => "a number",
-        Shape::Text | Shape::Bytes | Shape::Time => "a string",
+        Shape::Text | Shape::Bytes | Shape::Time | Shape::MicroTime => "a string",
         Shape::Quantity => "a quantity",
         Shape::IntOrText => "a 32-bit integer or a string",
         Shape::List(_) => "a list",

@@ -16,6 +16,7 @@ use serde_json::Value;
 
 pub use decode::{decode_definition, decode_metadata, metadata_shape, type_in_words};
 pub use kinds::{Kind, built_in_kinds};
+pub use rules::Rules;
 pub use rules::frozen::{ONCE_FROZEN, OnceFrozen};
 pub use shape::{Field, ListKey, Shape};
 

@@ -16,7 +16,7 @@ static UNDESCRIBED: LazyLock<Node> = LazyLock::new(Node::default);
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Nulls {
     Go,
-    /// Under server-side apply, so that validation refuses them.
+    /// Under server-side apply, so that validation refuses those that break a type.
     Stay,
 }
 
@@ -64,10 +64,11 @@ fn prune_members(
     members.retain(|name, value| {
         let place = place.field(name);
         let member = node.member(name);
-        if value.is_null()
-            && nulls == Nulls::Go
-            && member.is_some_and(|node| !node.nullable && node.default.is_none())
-        {
+        let goes = |node: &Node| {
+            let is_typed = !node.type_name.is_empty() || node.int_or_string;
+            !node.nullable && node.default.is_none() && (nulls == Nulls::Go || !is_typed)
+        };
+        if value.is_null() && member.is_some_and(goes) {
             return false;
         }
         match (name.as_str(), member) {

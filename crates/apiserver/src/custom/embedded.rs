@@ -9,8 +9,8 @@ use crate::field_error::FieldError;
 use crate::metadata;
 use crate::place::Place;
 
-pub fn validate(root: &Node, object: &Value, faults: &mut Vec<FieldError>) {
-    root.walk(object, &Place::Root, &mut |node, value, place| {
+pub fn validate(root: &Node, object: &Value, place: &Place, faults: &mut Vec<FieldError>) {
+    root.walk(object, place, &mut |node, value, place| {
         if node.is_resource && value.is_object() && !matches!(place, Place::Root) {
             validate_type(value, "apiVersion", api_version_fault, place, faults);
             validate_type(value, "kind", kind_fault, place, faults);

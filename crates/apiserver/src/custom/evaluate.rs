@@ -23,6 +23,7 @@ pub fn validate(
     root: &Node,
     object: &Value,
     old: Option<&Value>,
+    place: &Place,
     release: &Release,
     faults: &mut Vec<FieldError>,
 ) {
@@ -42,7 +43,7 @@ pub fn validate(
         faults,
     };
     // A break has left its fault.
-    let _ = run.visit(root, object, old, &Place::Root, &|| false);
+    let _ = run.visit(root, object, old, place, &|| false);
 }
 
 struct Run<'a> {

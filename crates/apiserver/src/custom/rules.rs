@@ -13,7 +13,7 @@ use crate::field_error::Reason;
 
 #[derive(Default)]
 pub struct Rules {
-    written: Vec<Value>,
+    pub written: Vec<Value>,
     compiled: OnceLock<Result<Compiled, Refusal>>,
 }
 
@@ -88,15 +88,19 @@ impl Node {
     }
 }
 
-fn compile(written: &Value, node: &Node, self_type: &Type) -> Result<Rule, (&'static str, String)> {
-    let optional_old_self = written["optionalOldSelf"] == true;
-    let old_type = match optional_old_self {
+/// The variables of a rule and its message.
+pub fn environment(written: &Value, self_type: &Type) -> Env {
+    let old_type = match written["optionalOldSelf"] == true {
         true => Type::optional(self_type.clone()),
         false => self_type.clone(),
     };
-    let env = Env::new()
+    Env::new()
         .variable("self", self_type.clone())
-        .variable("oldSelf", old_type);
+        .variable("oldSelf", old_type)
+}
+
+fn compile(written: &Value, node: &Node, self_type: &Type) -> Result<Rule, (&'static str, String)> {
+    let env = environment(written, self_type);
     let expression = |key, result| {
         env.compile_to(written[key].text(), &result)
             .map_err(|error| (key, format!("compilation failed: {error}")))
@@ -117,7 +121,7 @@ fn compile(written: &Value, node: &Node, self_type: &Type) -> Result<Rule, (&'st
         },
         field_path: field_path(written["fieldPath"].text(), node)
             .ok_or_else(|| ("fieldPath", "must be a valid path".into()))?,
-        optional_old_self,
+        optional_old_self: written["optionalOldSelf"] == true,
     })
 }
 
@@ -127,7 +131,7 @@ pub fn rule_type(schema: &Value) -> Option<Type> {
 }
 
 /// `None` for a node that rules can't see. `name` tells one object type from another.
-fn cel_type(node: &Node, name: &str) -> Option<Type> {
+pub fn cel_type(node: &Node, name: &str) -> Option<Type> {
     let format = node.format.as_ref().map(|format| format.name.as_str());
     Some(match (node.type_name.as_str(), format) {
         _ if node.int_or_string => Type::Dyn,
@@ -159,15 +163,7 @@ fn object_type(node: &Node, name: &str) -> Type {
         Some((field.clone(), cel_type(node, &format!("{name}.{field}"))?))
     };
     let mut fields: BTreeMap<String, Type> = node.properties.iter().filter_map(typed).collect();
-    let declares = |node: &Node, names: [&str; 2]| {
-        names.iter().all(|name| node.properties.contains_key(*name))
-    };
-    let declares_identity = declares(node, ["apiVersion", "kind"])
-        && node
-            .properties
-            .get("metadata")
-            .is_some_and(|node| declares(node, ["name", "generateName"]));
-    if node.is_resource && !declares_identity {
+    if implies_identity(node) {
         let texts = |names: [&str; 2]| names.map(|name| (name.to_owned(), Type::String));
         let metadata = Type::object(format!("{name}.metadata"), texts(["name", "generateName"]));
         fields.extend(texts(["apiVersion", "kind"]));
@@ -176,8 +172,19 @@ fn object_type(node: &Node, name: &str) -> Type {
     Type::object(name, fields)
 }
 
+/// Whether rules see the server's own `apiVersion`, `kind` and names in place of the schema's.
+pub fn implies_identity(node: &Node) -> bool {
+    let declares = |node: &Node, names: [&str; 2]| {
+        names.iter().all(|name| node.properties.contains_key(*name))
+    };
+    let metadata = node.properties.get("metadata");
+    node.is_resource
+        && !(declares(node, ["apiVersion", "kind"])
+            && metadata.is_some_and(|it| declares(it, ["name", "generateName"])))
+}
+
 /// Reads a path such as `.a['b.c']`, which must lead to something in the schema.
-fn field_path(mut text: &str, mut node: &Node) -> Option<Vec<Step>> {
+pub fn field_path(mut text: &str, mut node: &Node) -> Option<Vec<Step>> {
     let mut steps = Vec::new();
     while !text.is_empty() {
         let (name, rest) = match text.strip_prefix("['") {

@@ -7,12 +7,12 @@ use serde_json::{Value, json};
 use crate::Schemas;
 use crate::tests::{admit, judge, lines, request};
 
-fn version(name: &str, spec: Value) -> Value {
+pub fn version(name: &str, spec: Value) -> Value {
     let schema = json!({"type": "object", "properties": {"spec": spec}});
     json!({"name": name, "served": true, "storage": name == "v1", "schema": {"openAPIV3Schema": schema}})
 }
 
-fn definition(versions: &[Value]) -> Value {
+pub fn definition(versions: &[Value]) -> Value {
     json!({
         "apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition",
         "metadata": {"name": "things.example.com"},
@@ -57,18 +57,18 @@ fn an_unchanged_fault_is_forgiven_and_a_rules_becomes_a_warning() {
         )
         .1
     };
-    let rule = r#"spec.size: Invalid value: 9: failed rule: self < 5"#;
+    let rule = |size| format!("spec.size: Invalid value: {size}: failed rule: self < 5");
 
     let kept = update(json!({"size": 9, "other": 1}));
     assert_eq!(
         (kept.allowed(), lines(&kept.warnings)),
-        (true, vec![rule.to_owned()])
+        (true, vec![rule(9)])
     );
     assert_eq!(
         lines(&update(json!({"size": 8})).violations),
         [
             "spec.size: Invalid value: 8: spec.size in body should be less than or equal to 5",
-            rule
+            &rule(8)
         ]
     );
 }
@@ -143,40 +143,6 @@ fn a_broken_crd_gives_no_verdict() {
             definition(&[version("v1", spec)]),
         );
         assert_eq!(itself.violations.len(), 1, "{itself:?}");
-    }
-}
-
-#[test]
-fn a_crd_that_the_server_would_refuse_is_denied() {
-    let keyed = json!({"type": "array", "x-kubernetes-list-type": "map", "x-kubernetes-list-map-keys": ["a"], "items": {"type": "object"}});
-    for (spec, fault) in [
-        (
-            json!({"description": "a"}),
-            "properties[spec].type: Required value",
-        ),
-        (
-            json!({"type": "array"}),
-            "properties[spec].items: Required value",
-        ),
-        (
-            json!({"type": "integer", "default": 0, "minimum": 1}),
-            "properties[spec].default: Invalid value: 0",
-        ),
-        (
-            json!({"type": "array", "items": frozen(json!({"type": "string"}))}),
-            "uncorrelatable portion",
-        ),
-        (keyed, "each required or with a default"),
-    ] {
-        let (_, decision) = admit(
-            &Schemas::default(),
-            None,
-            definition(&[version("v1", spec)]),
-        );
-        assert!(
-            lines(&decision.violations).concat().contains(fault),
-            "{decision:?}"
-        );
     }
 }
 

@@ -15,7 +15,11 @@ const OWN_SERVERS: [&str; 2] = ["openshift.io", "backstage.io"];
 pub fn validate_without_definition(request: &Request) -> Vec<FieldError> {
     let (mut faults, group) = (Vec::new(), &request.kind.group);
     // A CRD's group has a dot. Other tools' files look like objects too.
-    let Some(object) = request.object.as_ref().filter(|_| group.contains('.')) else {
+    let Some(object) = request
+        .object
+        .as_ref()
+        .filter(|_| group.contains('.') && !request.is_partial)
+    else {
         return faults;
     };
     let mut new = json!({"metadata": object["metadata"]});

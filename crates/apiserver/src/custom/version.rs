@@ -105,7 +105,7 @@ impl Version {
         } else {
             values::validate(&self.root, object, old, &Place::Root, release, &mut faults);
             scale::validate_spec(&self.scale, object, &mut faults);
-            embedded::validate(&self.root, object, &mut faults);
+            embedded::validate(&self.root, object, &Place::Root, &mut faults);
         }
         scale::validate_status(&self.scale, object, &mut faults);
         let duplicates = lists::duplicates(&self.root, object);
@@ -115,7 +115,7 @@ impl Version {
         {
             faults.extend(duplicates);
         }
-        evaluate::validate(&self.root, object, old, release, &mut faults);
+        evaluate::validate(&self.root, object, old, &Place::Root, release, &mut faults);
         faults
     }
 }

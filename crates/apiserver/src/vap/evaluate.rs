@@ -49,16 +49,14 @@ pub(super) fn evaluate(
     subject: &Subject,
     params: &Json,
 ) -> Vec<Finding> {
-    let expressions = &policy.expressions;
+    let programs = &policy.programs;
     let [object, old_object] = subject
         .objects
         .map(|it| it.map_or(Value::Null, Value::json));
-    let request = expressions
+    let request = policy
         .reads_request
         .then(|| request_value(context, subject.version));
-    let namespace = expressions
-        .reads_namespace
-        .then(|| context.namespace_value());
+    let namespace = policy.reads_namespace.then(|| context.namespace_value());
     let authorizer = Value::unknown("only the API server can ask `authorizer`");
     let values = |namespace: Option<_>| {
         let [request, namespace] = [request.clone(), namespace].map(|it| it.unwrap_or(Value::Null));
@@ -78,7 +76,7 @@ pub(super) fn evaluate(
         policy,
         context,
         params,
-        scope: Scope::new(values, &expressions.variables),
+        scope: Scope::new(values, &programs.variables),
     };
     let outcome = run(&for_conditions).conditions().map(|doubt| {
         let findings = run(&for_the_rest).rules().unwrap_or_else(Vec::from_iter);
@@ -141,7 +139,7 @@ impl<'a> Run<'a> {
     fn conditions(&self) -> Result<Option<String>, Stop> {
         let budget = Budget::for_match_conditions();
         let (mut unmet, mut errors, mut doubt) = (false, Vec::new(), None);
-        for program in &self.policy.expressions.conditions {
+        for program in &self.policy.programs.conditions {
             match self.eval(program, &budget)? {
                 Ok(value) => unmet |= value.as_bool() == Some(false),
                 Err(error) if error.kind() == ErrorKind::Unknown => doubt = Some(error.to_string()),
@@ -162,11 +160,11 @@ impl<'a> Run<'a> {
         if let Some(cause) = &self.policy.unreadable {
             return Ok(vec![Finding::Unknown(cause.clone())]);
         }
-        let (spec, expressions) = (&self.policy.spec, &self.policy.expressions);
+        let (spec, programs) = (&self.policy.spec, &self.policy.programs);
         let budget = Budget::default();
         let mut findings = Vec::new();
-        let programs = expressions.validations.iter().zip(&expressions.messages);
-        for (validation, (program, of_message)) in spec.validations.iter().zip(programs) {
+        let pairs = programs.validations.iter().zip(&programs.messages);
+        for (validation, (program, of_message)) in spec.validations.iter().zip(pairs) {
             let verdict = self.eval(program, &budget)?;
             // The server runs it even if the validation passes, and its cost counts.
             let computed = match of_message {
@@ -191,7 +189,7 @@ impl<'a> Run<'a> {
             });
         }
         let budget = Budget::default();
-        for (annotation, program) in spec.audit_annotations.iter().zip(&expressions.annotations) {
+        for (annotation, program) in spec.audit_annotations.iter().zip(&programs.annotations) {
             findings.extend(self.annotation(
                 &annotation.key,
                 program,
@@ -232,7 +230,7 @@ impl<'a> Run<'a> {
 
     fn may_show_a_secret(&self, program: &Program) -> bool {
         let reads = |variable, secrets: &[FieldPath]| {
-            let paths = || program.reads_through(variable, &self.policy.expressions.variables);
+            let paths = || program.reads_through(variable, &self.policy.programs.variables);
             !secrets.is_empty()
                 && paths()
                     .iter()

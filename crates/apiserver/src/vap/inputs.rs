@@ -3,13 +3,11 @@
 use std::cell::OnceCell;
 
 use holdfast_cel::Value;
-use holdfast_core::{FieldPath, Gvk, Operation, Request, User};
+use holdfast_core::{FieldPath, Gvk, NAME_LABEL, Operation, Request, User};
 use holdfast_facts::{FactSource, Facts};
 use serde_json::{Map, Value as Json, json};
 
 use crate::Schemas;
-
-pub(super) const NAME_LABEL: &str = "kubernetes.io/metadata.name";
 
 /// One request, and what all policies share while they judge it.
 pub(super) struct Context<'a> {
@@ -114,7 +112,7 @@ fn as_stored(given: &Json) -> Json {
     })
 }
 
-pub(super) fn namespace_labels(namespace: &Json) -> Map<String, Json> {
+fn namespace_labels(namespace: &Json) -> Map<String, Json> {
     let metadata = &namespace["metadata"];
     let mut labels = metadata["labels"].as_object().cloned().unwrap_or_default();
     labels.insert(NAME_LABEL.into(), metadata["name"].clone());

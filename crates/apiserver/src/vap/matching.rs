@@ -1,9 +1,8 @@
 //! Whether a policy's constraints, or a binding's resources, take in a request.
 
 use holdfast_core::{Object, Request, Selector};
-use serde_json::{Map, Value};
 
-use super::inputs::{Context, NAME_LABEL, namespace_labels};
+use super::inputs::Context;
 use super::spec::{MatchPolicy, MatchResources, Rule, Scope};
 
 pub(super) struct Match<'a> {
@@ -138,23 +137,10 @@ fn selects_namespace(selector: &Selector, context: &Context) -> Option<bool> {
             .as_ref()
             .filter(|_| request.subresource.is_empty());
         let namespace = written.or(request.old_object.as_ref())?;
-        return Some(selector.matches(Some(&namespace_labels(namespace))));
+        return selector.selects_namespace(namespace.name(), Some(namespace));
     }
     if !context.is_namespaced() {
         return Some(true);
     }
-    match context.namespace() {
-        Some(namespace) => Some(selector.matches(namespace.labels())),
-        None => selects_by_name(selector, &request.namespace),
-    }
-}
-
-/// Every Namespace has its name as a label, which often settles the matter.
-fn selects_by_name(selector: &Selector, name: &str) -> Option<bool> {
-    let mut on_name = selector.clone();
-    on_name.match_labels.retain(|key, _| key == NAME_LABEL);
-    on_name.match_expressions.retain(|it| it.key == NAME_LABEL);
-    let labels = Map::from_iter([(NAME_LABEL.into(), Value::from(name))]);
-    let matches = on_name.matches(Some(&labels));
-    (!matches || on_name == *selector).then_some(matches)
+    selector.selects_namespace(&request.namespace, context.namespace())
 }

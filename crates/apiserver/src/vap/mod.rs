@@ -1,14 +1,16 @@
 //! Plain ValidatingAdmissionPolicies and their bindings, judged as the API server judges them.
 
 mod dispatch;
+pub(crate) mod environment;
 mod evaluate;
-mod expressions;
-mod faults;
 mod inputs;
+mod load;
 mod matching;
 mod params;
 mod salvage;
 pub mod spec;
+#[cfg(test)]
+mod tests;
 
 use std::collections::{BTreeSet, HashMap};
 
@@ -18,8 +20,7 @@ use holdfast_yaml::Document;
 use serde_json::Value;
 
 use crate::Schemas;
-use expressions::Expressions;
-use faults::Faults;
+use crate::admission::policy::Programs;
 use spec::{BindingSpec, PolicySpec};
 
 const POLICY_KIND: &str = "ValidatingAdmissionPolicy";
@@ -40,7 +41,10 @@ pub struct Policy {
     pub document: usize,
     pub spec: PolicySpec,
     pub bindings: Vec<Binding>,
-    expressions: Expressions,
+    programs: Programs,
+    /// Only what is read is built for a request.
+    reads_request: bool,
+    reads_namespace: bool,
     /// Why holdfast can't run this policy of a cluster.
     unreadable: Option<String>,
 }
@@ -68,15 +72,22 @@ impl AdmissionPolicies {
         let (mut policies, mut bindings, mut problems) = (Vec::new(), Vec::new(), Vec::new());
         let mut seen = HashMap::new();
         for (position, document) in given.iter().enumerate() {
-            let mut faults = Faults::of(document, &mut problems);
             let (kind, name) = (document.value.kind(), document.value.name());
-            faults.check_identity(seen.insert((kind, name), document));
-            match kind {
-                POLICY_KIND => {
-                    policies.extend(Policy::compile(name, position, version, &mut faults))
-                }
-                _ => bindings.extend(Binding::compile(name, position, &mut faults)),
+            if let Some(Document { file, line, .. }) = seen.insert((kind, name), document) {
+                let cause = format!(
+                    "metadata.name: duplicate name: {kind} {name:?} is already defined at {}:{line}",
+                    file.name
+                );
+                problems
+                    .push(document.problem(&FieldPath::of_fields(&["metadata", "name"]), cause));
             }
+            let loaded = match kind {
+                POLICY_KIND => {
+                    Policy::given(document, position, version).map(|it| policies.push(it))
+                }
+                _ => Binding::given(document, position).map(|it| bindings.push(it)),
+            };
+            problems.extend(loaded.err().into_iter().flatten());
         }
         let mut documents = given.to_vec();
         let is_replaced = |it: &&Document| seen.contains_key(&(it.value.kind(), it.value.name()));
@@ -163,9 +174,7 @@ impl AdmissionPolicies {
                 .clone()
                 .map(|it| &it.match_resources)
                 .chain([&policy.spec.match_constraints]);
-            if policy.expressions.reads_namespace
-                || matches.any(|it| !it.namespace_selector.is_empty())
-            {
+            if policy.reads_namespace || matches.any(|it| !it.namespace_selector.is_empty()) {
                 sources.insert(FactSource::namespaces());
             }
             sources.extend(
@@ -221,70 +230,4 @@ impl AdmissionPolicies {
             dispatch::judge(policy, &context, decision);
         }
     }
-}
-
-impl Policy {
-    fn compile(
-        name: &str,
-        document: usize,
-        version: Option<KubeVersion>,
-        faults: &mut Faults,
-    ) -> Option<Self> {
-        let spec = faults.parse_spec()?;
-        faults.check_policy(name, &spec);
-        Some(Self {
-            name: name.into(),
-            document,
-            expressions: Expressions::compile(&spec, version, faults),
-            spec,
-            bindings: Vec::new(),
-            unreadable: None,
-        })
-    }
-
-    fn stored(stored: &Document, document: usize) -> Self {
-        let mut problems = Vec::new();
-        let mut faults = Faults::of(stored, &mut problems);
-        let spec = (faults.parse_spec()).unwrap_or_else(|| salvage::policy(&stored.value["spec"]));
-        Self {
-            name: stored.value.name().into(),
-            document,
-            expressions: Expressions::compile(&spec, None, &mut faults),
-            spec,
-            bindings: Vec::new(),
-            unreadable: unreadable(stored, &problems),
-        }
-    }
-}
-
-impl Binding {
-    fn compile(name: &str, document: usize, faults: &mut Faults) -> Option<Self> {
-        let spec = faults.parse_spec()?;
-        faults.check_binding(&spec);
-        Some(Self {
-            name: name.into(),
-            document,
-            spec,
-            unreadable: None,
-        })
-    }
-
-    fn stored(stored: &Document, document: usize) -> Self {
-        let mut problems = Vec::new();
-        let spec = Faults::of(stored, &mut problems).parse_spec();
-        Self {
-            name: stored.value.name().into(),
-            document,
-            spec: spec.unwrap_or_else(|| salvage::binding(&stored.value["spec"])),
-            unreadable: unreadable(stored, &problems),
-        }
-    }
-}
-
-fn unreadable(stored: &Document, problems: &[Problem]) -> Option<String> {
-    let (kind, name, cause) = (stored.value.kind(), stored.value.name(), problems.first()?);
-    Some(format!(
-        "holdfast can't read the cluster's {kind} {name:?}: {}",
-        cause.message
-    ))
 }

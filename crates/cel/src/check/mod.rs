@@ -22,8 +22,10 @@ use unify::Unifier;
 /// By the id of a node of the syntax tree.
 pub(super) type NodeTypes = HashMap<u64, Type>;
 
-/// Bounds the stack that evaluation needs, and how deep the values that it builds can be.
-const MAX_HEIGHT: usize = 400;
+/// Bounds how deep the values that an expression builds can be.
+const MAX_HEIGHT: usize = 2000;
+/// Bounds the stack that evaluation needs.
+const MAX_NESTING: usize = 400;
 
 pub(super) struct Checked {
     pub node: Node,
@@ -96,6 +98,9 @@ pub(super) fn check<'e>(
     };
     let checked = checker.check(expr).and_then(|mut checked| {
         checker.check_deferred()?;
+        if checked.height > MAX_NESTING && env.nesting(&checked.node) > MAX_NESTING {
+            return refuse(expr.id, TOO_DEEP);
+        }
         checked.ty = checker.types.finish(&checked.ty);
         for ty in checker.node_types.iter_mut().flat_map(|it| it.values_mut()) {
             *ty = checker.types.finish(ty);

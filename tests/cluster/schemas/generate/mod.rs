@@ -52,6 +52,10 @@ impl Generator {
         root
     }
 
+    pub fn small_root(&mut self) -> Value {
+        json!({"type": "object", "properties": {"spec": self.schema(2, true)}})
+    }
+
     /// `paired` says that a value here has an earlier self, so that rules may read `oldSelf`.
     fn schema(&mut self, depth: u8, paired: bool) -> Value {
         let mut schema = match self.random.u8(..if depth == 0 { 7 } else { 14 }) {

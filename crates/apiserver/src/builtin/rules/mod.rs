@@ -62,6 +62,7 @@ use serde_json::Value;
 
 use super::Kind;
 use super::parts::rbac::Scope;
+use crate::admission;
 use crate::field_error::FieldError;
 use crate::release::Release;
 use crate::validation::{Errors, Field, names};
@@ -96,7 +97,7 @@ pub trait Rules {
     fn warn(&self, _object: Field, _old: Option<Field>, _: &mut Errors) {}
 }
 
-/// CRDs, admission policies and webhook configurations, whose rules lie with the code that runs them.
+/// CRDs, whose rules lie with the code that runs them.
 struct MetadataOnly;
 
 impl Rules for MetadataOnly {
@@ -135,6 +136,9 @@ pub fn of(kind: &Kind) -> &'static dyn Rules {
         "Job" => &job::Job,
         "Lease" => &lease::Lease,
         "LimitRange" => &limit_range::LimitRange,
+        "MutatingAdmissionPolicy" => &admission::mutating_policy::MutatingAdmissionPolicy,
+        "MutatingAdmissionPolicyBinding" => &admission::binding::Binding::Mutating,
+        "MutatingWebhookConfiguration" => &admission::webhooks::WebhookConfiguration,
         "Namespace" => &namespace::Namespace,
         "NetworkPolicy" => &network_policy::NetworkPolicy,
         "Node" => &node::Node,
@@ -162,6 +166,9 @@ pub fn of(kind: &Kind) -> &'static dyn Rules {
         "StatefulSet" => &stateful_set::StatefulSet,
         "StorageClass" => &storage_class::StorageClass,
         "StorageVersionMigration" => &storage_version_migration::StorageVersionMigration,
+        "ValidatingAdmissionPolicy" => &admission::policy::ValidatingAdmissionPolicy,
+        "ValidatingAdmissionPolicyBinding" => &admission::binding::Binding::Validating,
+        "ValidatingWebhookConfiguration" => &admission::webhooks::WebhookConfiguration,
         "VolumeAttachment" => &volume_attachment::VolumeAttachment,
         "VolumeAttributesClass" => &volume_attributes_class::VolumeAttributesClass,
         _ => &MetadataOnly,
