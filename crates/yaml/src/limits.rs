@@ -38,6 +38,18 @@ impl Collections {
     }
 }
 
+/// The 3 MiB that the API server takes in one request can't hold more, even as `1,1,1`.
+const MAX_ITEMS: usize = 1_600_000;
+
+pub fn check_length(items: usize) -> Result<(), String> {
+    if items > MAX_ITEMS {
+        return Err(format!(
+            "the list is too large: it has more items than the limit of {MAX_ITEMS}"
+        ));
+    }
+    Ok(())
+}
+
 /// One document's anchored values.
 pub struct Anchors {
     /// With each one's size and height.

@@ -1,6 +1,6 @@
 //! Where each field of a document stands. Built only for documents that have a finding.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -33,8 +33,9 @@ pub struct Outline {
 
 #[derive(Debug)]
 enum Children {
-    Items(Vec<Outline>),
-    Fields(HashMap<String, Outline>),
+    Items(Box<[Outline]>),
+    /// In order of their names. A hash map would take several times the memory.
+    Fields(Box<[(String, Outline)]>),
 }
 
 impl Outline {
@@ -56,7 +57,10 @@ impl Outline {
     pub fn child(&self, step: &Step) -> Option<&Self> {
         match (self.children.as_deref()?, step) {
             (Children::Items(items), Step::Index(index)) => items.get(*index),
-            (Children::Fields(fields), Step::Field(name) | Step::Key(name)) => fields.get(name),
+            (Children::Fields(fields), Step::Field(name) | Step::Key(name)) => {
+                let found = fields.binary_search_by(|(it, _)| it.cmp(name));
+                found.ok().map(|index| &fields[index].1)
+            }
             _ => None,
         }
     }
@@ -121,7 +125,7 @@ impl<'a> Builder<'a> {
             match self.next()? {
                 (Event::SequenceEnd, end) => {
                     let end = items.is_empty().then_some(end);
-                    return Some((Children::Items(items), end));
+                    return Some((Children::Items(items.into()), end));
                 }
                 (event, span) => items.push(self.node(event, span, None)?),
             }
@@ -130,12 +134,12 @@ impl<'a> Builder<'a> {
 
     /// Also gives the closing brace of an empty map.
     fn fields(&mut self) -> Option<(Children, Option<Span>)> {
-        let mut fields = HashMap::new();
+        let mut fields = BTreeMap::new();
         loop {
             let (key, key_span) = self.next()?;
             if matches!(key, Event::MappingEnd) {
                 let end = fields.is_empty().then_some(key_span);
-                return Some((Children::Fields(fields), end));
+                return Some((Children::Fields(fields.into_iter().collect()), end));
             }
             let (event, span) = self.next()?;
             let value = self.node(event, span, Some(key_span))?;
@@ -149,9 +153,9 @@ impl<'a> Builder<'a> {
     }
 }
 
-fn merge(fields: &mut HashMap<String, Outline>, source: &Outline) {
+fn merge(fields: &mut BTreeMap<String, Outline>, source: &Outline) {
     match source.children.as_deref() {
-        Some(Children::Fields(merged)) => fields.extend(merged.clone()),
+        Some(Children::Fields(merged)) => fields.extend(merged.iter().cloned()),
         Some(Children::Items(sources)) => sources.iter().rev().for_each(|it| merge(fields, it)),
         None => {}
     }

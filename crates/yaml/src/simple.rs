@@ -4,7 +4,7 @@
 
 use serde_json::{Map, Value};
 
-use super::limits::{Collections, MAX_DEPTH};
+use super::limits::{Collections, MAX_DEPTH, check_length};
 use super::remark;
 use super::scalar::{self, Scalar};
 
@@ -80,6 +80,7 @@ impl Lines<'_> {
         while let Some((_, line)) = self.current.filter(|(at, _)| *at == column)
             && let Some(item) = line.strip_prefix("- ").map(str::trim_ascii_start)
         {
+            check_length(items.len() + 1).ok()?;
             items.push(if entry(item).is_some() {
                 let at = column + line.len() - item.len();
                 self.current = Some((at, item));
@@ -125,6 +126,7 @@ fn one_line(key: &str, text: &str) -> Option<Value> {
         b"[]" => Some(Value::Array(Vec::new())),
         [b'[', .., b']'] => {
             let words = inner()?.split(',').map(str::trim_ascii);
+            check_length(text.len() / 2).ok()?;
             words
                 .map(|word| unquoted("", word).filter(|_| is_word(word)))
                 .collect()

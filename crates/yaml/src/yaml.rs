@@ -10,7 +10,7 @@ use serde_json::{Map, Value};
 use super::causes::explain;
 use super::chunk::Chunk;
 use super::dialect::{self, Objections};
-use super::limits::{Anchors, Collections, MAX_DEPTH, too_deep};
+use super::limits::{Anchors, Collections, MAX_DEPTH, check_length, too_deep};
 use super::remark::{self, Remark};
 use super::scalar::Scalar;
 use super::{SyntaxError, simple};
@@ -183,6 +183,7 @@ impl<'a> Builder<'a> {
                 self.item_lines.push(self.chunk.line_of(&at));
                 self.collections.start_item();
             }
+            check_length(items.len() + 1).map_err(|why| self.fault(at, why))?;
             let (index, earlier) = (items.len(), self.remarks.len());
             items.push(self.node(event, at, "", depth + 1)?);
             for remark in &mut self.remarks[earlier..] {
