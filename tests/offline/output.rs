@@ -94,7 +94,7 @@ fn the_order_is_the_files_whatever_the_threads_do() {
 fn a_closed_pipe_changes_nothing() {
     let sandbox = mixed();
     let formats = ["text", "json", "sarif", "junit", "github", "markdown"];
-    let checks = formats.map(|format| (vec!["check", "-o", format, "m/b.yaml"], 0));
+    let checks = formats.map(|format| (vec!["check", "-o", format, "m/b.yaml"], 1));
     for (args, code) in checks
         .into_iter()
         .chain([(vec!["completions", "bash"], 0), (vec!["test"], 2)])
