@@ -27,6 +27,8 @@ pub struct FieldPolicy {
     pub target: Match,
     /// The target's place in `match`.
     pub position: usize,
+    /// An earlier target is for the same resource, and may select the same object.
+    pub(crate) repeats_resource: bool,
     vap_name: String,
     pub condition: Option<Expression>,
     pub exempt: Names,
@@ -164,6 +166,9 @@ impl FieldPolicy {
             name: name.into(),
             document: document.clone(),
             position,
+            repeats_resource: spec.targets.as_slice()[..position]
+                .iter()
+                .any(|it| (&it.group, &it.resource) == (&target.group, &target.resource)),
             vap_name: vap_name(name, &spec.targets, position),
             subresources: Vec::new(),
             target: target.clone(),

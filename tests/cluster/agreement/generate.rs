@@ -190,7 +190,8 @@ fn field(rng: &mut Rng) -> Value {
     sometimes(rng, &mut field, "unset", 4, &[json!("Zero")]);
     sometimes(rng, &mut field, "action", 6, &[json!("Warn")]);
     sometimes(rng, &mut field, "when", 6, &CONDITIONS.map(Value::from));
-    sometimes(rng, &mut field, "sensitive", 10, &[json!(true)]);
+    // A secret is one to every policy of the kind, so any other would leave few values to compare.
+    field["sensitive"] = (field["path"] == "metadata.finalizers").into();
     sometimes(
         rng,
         &mut field,
@@ -263,7 +264,23 @@ pub fn content(rng: &mut Rng) -> Value {
     for _ in 0..rng.usize(..3) {
         edit(rng, &mut content["spec"]);
     }
+    drop_deep_zeros(&mut content, 0);
     content
+}
+
+/// More than five levels inside `spec` or `status`, a rendered policy overlooks them but still prints them.
+pub fn drop_deep_zeros(value: &mut Value, depth: usize) {
+    let zeros = json!([null, "", 0, false, [], {}]);
+    match value {
+        Value::Array(items) => items
+            .iter_mut()
+            .for_each(|it| drop_deep_zeros(it, depth + 1)),
+        Value::Object(fields) => fields.retain(|_, field| {
+            drop_deep_zeros(field, depth + 1);
+            depth <= 5 || !zeros.as_array().unwrap().contains(field)
+        }),
+        _ => {}
+    }
 }
 
 /// Replaces, removes, adds or moves something, at any depth.

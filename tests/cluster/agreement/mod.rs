@@ -70,6 +70,7 @@ fn random_policies_and_edits_get_the_same_answer() {
     enforce(&cluster, "policies.json");
 
     let (mut denials, mut compared, mut disagreements) = (0, [0; 2], Vec::new());
+    let mut with_values = 0;
     for round in ROUNDS {
         let written: Vec<_> = stored
             .iter()
@@ -84,6 +85,7 @@ fn random_policies_and_edits_get_the_same_answer() {
                 .unwrap();
             let reply = write(&cluster, &round, new);
             denials += usize::from(!reply.is_ok());
+            with_values += usize::from(reply.message().contains(", now "));
             let is_fragile = policies[n % POLICIES]
                 .to_string()
                 .contains(generate::FRAGILE);
@@ -113,7 +115,7 @@ fn random_policies_and_edits_get_the_same_answer() {
     }
     let writes = stored.len() * ROUNDS.len();
     println!(
-        "seed {seed}: {writes} writes, {denials} denied; {} denials and {} warnings compared word for word",
+        "seed {seed}: {writes} writes, {denials} denied, {with_values} with values; {} denials and {} warnings compared word for word",
         compared[0], compared[1]
     );
     assert!(
@@ -124,6 +126,7 @@ fn random_policies_and_edits_get_the_same_answer() {
     );
     assert!(
         compared[0] > denials / 2
+            && with_values > denials / 5
             && compared[1] > writes / 100
             && denials > writes / 10
             && denials < writes / 2,
@@ -207,6 +210,7 @@ fn edited(rng: &mut Rng, old: &Value, policy: &Value, round: &Round) -> Value {
     for _ in 0..rng.usize(1..4) {
         let part = generate::pick(rng, &["spec", "spec", "spec", "status"]);
         generate::edit(rng, &mut new[part]);
+        generate::drop_deep_zeros(&mut new[part], 1);
     }
     new
 }

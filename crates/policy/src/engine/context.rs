@@ -256,8 +256,7 @@ impl<'a> Context<'a> {
             (.., Action::Warn) => &mut decision.warnings,
             (.., Action::Audit) => &mut decision.audited,
         };
-        // Two targets of one policy may both select the object.
-        if self.policy.position == 0 || !list.contains(&violation) {
+        if !self.policy.repeats_resource || !list.contains(&violation) {
             list.push(violation);
         }
     }
