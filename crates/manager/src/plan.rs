@@ -105,6 +105,14 @@ impl<'a> Plan<'a> {
         }
     }
 
+    /// What `--enforce vap` leaves unenforced, a sentence each, beginning with its policy's name.
+    pub fn unenforced(&self) -> Vec<String> {
+        match self.enforce() {
+            Enforce::Vap => render::webhook_only_in(self.set, &self.target.survey),
+            Enforce::Webhook | Enforce::Both => Vec::new(),
+        }
+    }
+
     pub fn enforce(&self) -> Enforce {
         self.target.enforce
     }

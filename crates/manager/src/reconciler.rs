@@ -1,12 +1,12 @@
 //! One pass over everything. Whatever guards a write is in force before what it replaces is removed.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
 use anyhow::Context;
 use holdfast_cluster::{Owner, Surveyor, kinds};
 use holdfast_core::Object;
-use holdfast_policy::render::{self, Enforce};
+use holdfast_policy::render::Enforce;
 use holdfast_policy::{Loaded, PolicySet, stored};
 use holdfast_yaml::SourceFile;
 use serde_json::Value;
@@ -30,6 +30,7 @@ pub struct Reconciler {
     gaps: Gaps,
     /// The last pass, so that what has not changed is not said again.
     last: Option<Pass>,
+    unenforced: BTreeSet<String>,
     files: Option<(Files, Option<String>)>,
 }
 
@@ -74,6 +75,7 @@ impl Reconciler {
             backend,
             gaps: Gaps::default(),
             last: None,
+            unenforced: BTreeSet::new(),
             files: None,
         }
     }
@@ -100,11 +102,11 @@ impl Reconciler {
         } else {
             Enforce::Webhook
         };
-        self.announce(&loaded.set, enforce);
 
         let owner = self.writer.owner.clone();
         let survey = self.surveyor.survey(&loaded.set, enforce).await;
         let mut plan = Plan::new(loaded, &owner, enforce, survey);
+        self.announce(&plan);
         if owner == Owner::Dev {
             plan.step_aside(&live.names_not_of(&owner));
         }
@@ -266,28 +268,18 @@ impl Reconciler {
         }
     }
 
-    fn announce(&self, set: &Arc<PolicySet>, enforce: Enforce) {
-        let last = self.last.as_ref().filter(|it| it.enforce == enforce);
-        if last.is_some_and(|it| Arc::ptr_eq(&it.set, set)) {
-            return;
-        }
-        if enforce != self.enforce && last.is_none() {
+    fn announce(&mut self, plan: &Plan<'_>) {
+        let enforce = plan.enforce();
+        if enforce != self.enforce && self.last.as_ref().is_none_or(|it| it.enforce != enforce) {
             tracing::warn!(
                 "this cluster has no ValidatingAdmissionPolicy API, so the webhook enforces alone"
             );
         }
-        if enforce == Enforce::Vap {
-            let said: HashSet<_> = last
-                .into_iter()
-                .flat_map(|it| render::webhook_only(&it.set))
-                .collect();
-            for rule in render::webhook_only(set)
-                .iter()
-                .filter(|it| !said.contains(*it))
-            {
-                tracing::warn!(rule, "not enforced, because --enforce vap runs no webhook");
-            }
+        let unenforced = BTreeSet::from_iter(plan.unenforced());
+        for rule in unenforced.difference(&self.unenforced) {
+            tracing::warn!(rule, "not enforced, because --enforce vap runs no webhook");
         }
+        self.unenforced = unenforced;
     }
 
     /// Under `dev`, the webhook in the same process reports a reload.

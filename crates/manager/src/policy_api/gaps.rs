@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::time::Duration;
 
 use holdfast_cluster::{Api, Owner};
-use holdfast_policy::render::{self, Enforce};
+use holdfast_policy::render::Enforce;
 use holdfast_policy::stored::{self, describe};
 use holdfast_policy::{FieldPolicy, PolicySet, Right};
 use serde_json::json;
@@ -13,6 +13,7 @@ use tokio::time::Instant;
 use super::readiness::Cause;
 use crate::install::Component;
 use crate::names::READER_LABEL;
+use crate::plan::Plan;
 
 /// How long the cluster's good and bad answers are trusted.
 const GOOD_FOR: Duration = Duration::from_secs(60);
@@ -32,7 +33,7 @@ impl Gaps {
         api: &Api,
         owner: &Owner,
         set: &PolicySet,
-        enforce: Enforce,
+        plan: &Plan<'_>,
     ) -> HashMap<String, Cause> {
         let policies: Vec<_> = set
             .field_policies()
@@ -53,13 +54,16 @@ impl Gaps {
                 when.elapsed() < if *is_granted { GOOD_FOR } else { BAD_FOR }
             });
             for policy in &policies {
-                if let Some(cause) = self.missing_right(api, namespace, policy, enforce).await {
+                if let Some(cause) = self
+                    .missing_right(api, namespace, policy, plan.enforce())
+                    .await
+                {
                     gaps.entry(policy.name.clone()).or_insert(cause);
                 }
             }
         }
-        if enforce == Enforce::Vap && !policies.is_empty() {
-            for sentence in render::webhook_only(set) {
+        if !policies.is_empty() {
+            for sentence in plan.unenforced() {
                 if let Some((name, what)) = sentence.split_once(": ") {
                     gaps.entry(name.into()).or_insert(Cause(
                         "NeedsWebhook",

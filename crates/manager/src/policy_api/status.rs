@@ -71,9 +71,7 @@ impl<'a> Reporter<'a> {
                 .filter(is_ours)
                 .map(|it| (it, it.object.clone()))
                 .collect(),
-            gaps: gaps
-                .find(&writer.api, &writer.owner, set, plan.enforce())
-                .await,
+            gaps: gaps.find(&writer.api, &writer.owner, set, plan).await,
             compiled,
             rendered,
         }
