@@ -37,8 +37,11 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as folder:
         work = Path(folder)
         results = compare.serve(peers, work) | compare.check(peers, work)
-        rows = scaling.objects(holdfast, work)
-        growth = rows["100000 objects"]["wall_s"] / rows["10000 objects"]["wall_s"]
+        rows = scaling.objects(holdfast, work) | scaling.deployments(holdfast, work)
+        growth = {
+            name: rows[f"100000 {name}"]["cpu_s"] / rows[f"10000 {name}"]["cpu_s"]
+            for name in ("objects", "Deployments")
+        }
         rows["--git-base"] = scaling.git_base(holdfast, work)
         for count in (1, 1000) if args.gateway_crds else ():
             rows[f"{count} HTTPRoutes"] = scaling.gateway_routes(
@@ -51,13 +54,14 @@ def main() -> int:
     ratios = {name: results[key] for name, (key, _) in TARGETS.items()}
     for name, (_, least) in TARGETS.items():
         print(f"{name}: {ratios[name]:.1f} times less (at least {least})")
-    print(f"Ten times the objects: {growth:.1f} times as long (at most {MOST_GROWTH})")
+    for name, times in growth.items():
+        print(f"Ten times the {name}: {times:.1f} times the CPU (at most {MOST_GROWTH})")
     if args.chart:
         args.chart.write_text(
             chart.bars("How many times less holdfast needs than its peer", ratios)
         )
     reached = all(ratios[name] >= least for name, (_, least) in TARGETS.items())
-    return 0 if reached and growth <= MOST_GROWTH else 1
+    return 0 if reached and max(growth.values()) <= MOST_GROWTH else 1
 
 
 if __name__ == "__main__":

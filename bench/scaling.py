@@ -38,6 +38,62 @@ def objects(holdfast: str, work: Path) -> dict[str, Costs]:
     }
 
 
+def deployment(name: str) -> str:
+    return f"""---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: {name}
+  namespace: shop
+spec:
+  replicas: 2
+  selector:
+    matchLabels:
+      app: {name}
+  template:
+    metadata:
+      labels:
+        app: {name}
+    spec:
+      containers:
+        - name: web
+          image: example.com/web:1.2.3
+          ports:
+            - name: http
+              containerPort: 8080
+          env:
+            - name: MODE
+              value: production
+          resources:
+            requests:
+              cpu: 100m
+              memory: 128Mi
+          readinessProbe:
+            httpGet:
+              path: /ready
+              port: http
+          volumeMounts:
+            - name: settings
+              mountPath: /etc/web
+      volumes:
+        - name: settings
+          configMap:
+            name: web
+"""
+
+
+def deployments(holdfast: str, work: Path) -> dict[str, Costs]:
+    rows = {}
+    for count in (10_000, 100_000):
+        folder = work / f"deployments-{count}"
+        folder.mkdir()
+        for first in range(0, count, compare.OBJECTS_PER_FILE):
+            numbers = range(first, first + compare.OBJECTS_PER_FILE)
+            (folder / f"{first}.yaml").write_text("".join(deployment(f"web-{n}") for n in numbers))
+        rows[f"{count} Deployments"] = timed([holdfast, "check", "--strict", folder], 0)
+    return rows
+
+
 def git_base(holdfast: str, work: Path) -> Costs:
     """1,000 files, every one of them changed since the base."""
     folder = work / "repository"

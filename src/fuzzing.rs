@@ -109,6 +109,16 @@ pub fn admission(bytes: &[u8]) {
     }
 }
 
+/// The files that say how a repository is rendered.
+pub fn roots(bytes: &[u8]) {
+    use holdfast_roots::fuzzing as roots;
+    roots::config(bytes);
+    roots::substitution(bytes);
+    roots::kustomization(bytes);
+    roots::chart_archive(bytes);
+    roots::application_set(bytes);
+}
+
 /// An AdmissionReview.
 pub fn review(bytes: &[u8]) {
     if let Some(set) = PACKS.as_ref()
@@ -167,5 +177,6 @@ mod tests {
         survives(scalar, "scalar");
         survives(admission, "admission");
         survives(review, "review");
+        survives(roots, "roots");
     }
 }

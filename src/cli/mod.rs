@@ -9,7 +9,7 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 
 use crate::commands::{
-    audit, check, crds, dev, init, install, lint, manager, render, serve, test, uninstall,
+    audit, check, crds, dev, explain, init, install, lint, manager, render, serve, test, uninstall,
 };
 use crate::report::fail;
 
@@ -26,6 +26,8 @@ enum Command {
     Check(check::Args),
     /// Look at a repository, and write its holdfast.yaml and CI job
     Init(init::Args),
+    /// Say whether a field may change, why not, and the way out
+    Explain(explain::Args),
     /// Report the live objects that break a rule today
     Audit(audit::Args),
     /// Print a cluster's CRDs, for `check --crds`
@@ -59,6 +61,7 @@ impl Command {
         match self {
             Self::Check(args) => check::run(args),
             Self::Init(args) => init::run(args),
+            Self::Explain(args) => explain::run(args),
             Self::Audit(args) => audit::run(args),
             Self::Crds(args) => crds::run(args),
             Self::Test(args) => test::run(args),

@@ -4,6 +4,7 @@ pub mod audit;
 pub mod check;
 pub mod crds;
 pub mod dev;
+pub mod explain;
 mod flags;
 pub mod init;
 pub mod install;

@@ -23,3 +23,4 @@ mod outage;
 mod policy_api;
 mod schemas;
 mod serve;
+mod walkthroughs;

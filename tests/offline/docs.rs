@@ -39,7 +39,13 @@ fn console_blocks_show_what_their_commands_print() {
             env!("CARGO_BIN_EXE_holdfast")
         ),
     );
-    for (page, block) in blocks("console") {
+    // These two need a cluster, so `walkthroughs` runs them.
+    let is_walkthrough =
+        |page: &PathBuf| page.ends_with("README.md") || page.ends_with("tutorial.md");
+    for (page, block) in blocks("console")
+        .into_iter()
+        .filter(|(page, _)| !is_walkthrough(page))
+    {
         for example in format!("\n{block}").split("\n$ ").skip(1) {
             let (command, shown) = example.split_once('\n').unwrap_or((example, ""));
             let printed = run(

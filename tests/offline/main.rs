@@ -8,6 +8,7 @@ mod changes;
 mod check;
 mod distribution;
 mod docs;
+mod explain;
 mod field_policy;
 mod git_base;
 mod init;
