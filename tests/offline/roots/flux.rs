@@ -333,3 +333,22 @@ fn a_kustomization_that_cannot_be_rendered_still_leads_to_those_that_it_declares
         .exits(1);
     assert_eq!(done.says("pass --fetch").databases("DELETE"), ["db"]);
 }
+
+#[test]
+fn a_changed_release_whose_source_is_not_in_the_repository_is_never_passed_in_silence() {
+    let chart = "chart: {spec: {chart: cart, sourceRef: {kind: HelmRepository, name: charts}}}";
+    let repository = cluster();
+    repository
+        .add(&[("apps/cart.yaml", &release("cart", chart))])
+        .commit();
+    repository
+        .append("apps/cart.yaml", "  interval: 1h")
+        .review(&[])
+        .exits(0);
+    repository.append("apps/cart.yaml", "  values: {size: 2}");
+    repository.review(&[]).exits(2).says("it needs the network");
+    repository
+        .review(&["--fetch"])
+        .exits(0)
+        .says("only the cluster can read its source, HelmRepository charts");
+}

@@ -117,8 +117,8 @@ impl Renderer<'_> {
             return self.chart(chart, None, source);
         }
         let tree = self.tree(source).map_err(|mut failure| {
-            // Plain manifests elsewhere are for that repository's own pull requests to check.
-            if source.get("helm").is_none() {
+            // Manifests in a private repository are for its own pull requests to check.
+            if failure.cause == Cause::Broken && source.get("helm").is_none() {
                 failure.cause = Cause::NeedsCluster;
             }
             failure

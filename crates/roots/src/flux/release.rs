@@ -129,7 +129,7 @@ impl Renderer<'_> {
     /// Its `spec`, with stand-ins.
     fn source(&mut self, reference: &Value) -> Result<Value> {
         let found = self.sources.referents.find_source(self.declared, reference);
-        let found = found.ok_or_else(|| out_of_reach(reference))?;
+        let found = found.ok_or_else(|| out_of_reach(self.context, reference))?;
         self.trail.ancestry.push(found.trail());
         let spec = self.work.unknowns.hide(&found.object)["spec"].take();
         self.work.inputs.setting(json!([spec["url"], spec["ref"]]));

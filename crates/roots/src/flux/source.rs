@@ -112,7 +112,7 @@ impl Sources {
         let source = self.referents.find_source(from, reference);
         let source = source.filter(|_| reference["kind"] == "GitRepository");
         let spec = &source
-            .ok_or_else(|| out_of_reach(reference))?
+            .ok_or_else(|| out_of_reach(context, reference))?
             .object
             .value()["spec"];
         let named = |key: &str, prefix: &str| {
@@ -125,19 +125,22 @@ impl Sources {
             .or_else(|| Some(Revision::Range(spec["ref"]["semver"].given()?.into())))
             .or_else(|| named("tag", "refs/tags/").or_else(|| named("branch", "refs/heads/")))
             .unwrap_or(Revision::Named("refs/heads/master".into()));
-        let tree = context
-            .tools
-            .fetch_repository(spec["url"].text(), revision)?;
+        let tree = context.tools.fetch_repository(spec["url"].text(), revision);
+        let tree = tree.map_err(|it| it.for_want_of(spec.get("secretRef").is_some()))?;
         Ok(unignored(&tree, spec["ignore"].text()))
     }
 }
 
-pub fn out_of_reach(reference: &Value) -> Failure {
+pub fn out_of_reach(context: &Context, reference: &Value) -> Failure {
     let (kind, name) = (reference["kind"].text(), reference["name"].text());
-    Failure::new(
-        Cause::NeedsCluster,
-        format!("only the cluster can read its source, {kind} {name}"),
-    )
+    let message = format!("only the cluster can read its source, {kind} {name}");
+    match context.tools.may_fetch() {
+        true => Failure::new(Cause::NeedsCluster, message),
+        false => Failure::new(
+            Cause::NeedsFetch,
+            format!("it needs the network, and {message}; with --fetch, this is a warning"),
+        ),
+    }
 }
 
 fn key(from: &Declared, reference: &Value) -> [String; 3] {
