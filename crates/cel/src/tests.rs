@@ -421,3 +421,11 @@ fn loops_may_build_on_each_other_beyond_the_limit_of_nesting() {
         "max recursion depth exceeded"
     );
 }
+
+#[test]
+fn versions_are_parsed_from_1_34_on() {
+    for source in ["isSemver('1.2.3')", "semver('1.2.3').major()"] {
+        let since = env().compile(source).unwrap().since();
+        assert_eq!(since, holdfast_core::KubeVersion::V1_34, "{source}");
+    }
+}

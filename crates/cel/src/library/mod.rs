@@ -94,6 +94,11 @@ impl Function {
         self
     }
 
+    const fn since(mut self, version: KubeVersion) -> Self {
+        self.since = version;
+        self
+    }
+
     #[inline]
     pub fn call<'a>(&self, arguments: &[Value<'a>], budget: &Budget) -> Outcome<Value<'a>> {
         (self.run)(arguments, budget).map_err(|error| self.explain(error, arguments))

@@ -54,9 +54,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
 ];
 
 const fn maker(name: &'static str, types: &'static [Signature], cost: Cost, run: Run) -> Function {
-    let mut function = function(name, types, run).costing(cost);
-    function.since = SINCE;
-    function
+    function(name, types, run).costing(cost).since(SINCE)
 }
 
 fn items<'a>(arguments: &[V<'a>], budget: &Budget) -> Outcome<Vec<V<'a>>> {

@@ -4,6 +4,8 @@ use std::sync::Arc;
 
 use semver::Version;
 
+use holdfast_core::KubeVersion;
+
 use super::signature::*;
 use super::{Cost, Function, function, mismatch};
 use crate::error::{EvalError, Outcome};
@@ -23,13 +25,15 @@ pub(super) const FUNCTIONS: &[Function] = &[
             Ok(V::Semver(Arc::new(version)))
         },
     )
-    .costing(Cost::Scan(1)),
+    .costing(Cost::Scan(1))
+    .since(KubeVersion::V1_34),
     function(
         "isSemver",
         &[global(&[Str], Bool), global(&[Str, Bool], Bool)],
         |it, _| Ok(V::Bool(read(it)?.is_ok())),
     )
-    .costing(Cost::Scan(1)),
+    .costing(Cost::Scan(1))
+    .since(KubeVersion::V1_34),
     function("major", PART, |it, _| part(it, |version| version.major)),
     function("minor", PART, |it, _| part(it, |version| version.minor)),
     function("patch", PART, |it, _| part(it, |version| version.patch)),
