@@ -340,11 +340,13 @@ fn render_names_what_stays_with_the_webhook() {
 }
 
 #[test]
-fn the_published_schema_is_the_one_that_the_types_give() {
-    let published = fs::read_to_string(repository("schemas/field-policy.json")).unwrap();
-    let generated = Sandbox::new().holdfast(&["schema"]).exits(0).stdout;
-    assert!(
-        published == generated,
-        "run `cargo run -- schema > schemas/field-policy.json`"
-    );
+fn the_published_schemas_are_those_that_the_types_give() {
+    for (file, arguments) in [
+        ("schemas/field-policy.json", &["schema"][..]),
+        ("schemas/config.json", &["schema", "config"]),
+    ] {
+        let published = fs::read_to_string(repository(file)).unwrap();
+        let generated = Sandbox::new().holdfast(arguments).exits(0).stdout;
+        assert!(published == generated, "{file}: run `cargo xtask generate`");
+    }
 }
