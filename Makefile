@@ -1,6 +1,7 @@
 # Programs other than Rust's come from KUBEBUILDER_ASSETS or PATH, else from conda-forge: see scripts/tools.
 with = tools=$$(scripts/tools $(1)) && export PATH="$$tools:$$PATH" &&
-release = $(or $(CARGO_TARGET_DIR),target)/release
+PROFILE = dist
+built = $(or $(CARGO_TARGET_DIR),target)/$(PROFILE)
 
 .PHONY: demo playground test lint generate dist bench fuzz
 
@@ -35,8 +36,9 @@ dist:
 
 # Also needs h2load, GNU time and openssl.
 bench:
-	cargo build --locked --release --bins --example floor
-	$(call with,opa conftest kube-apiserver etcd kubectl) bench/report.py $(release) $(BENCH_FLAGS)
+	cargo build --locked --profile $(PROFILE) --bin holdfast --example floor
+	$(call with,opa conftest kube-apiserver etcd kubectl) bench/report.py $(built) $(BENCH_FLAGS)
+	$(call with,kustomize) bench/roots.py $(built)/holdfast
 
 # Needs cargo-fuzz.
 fuzz:
