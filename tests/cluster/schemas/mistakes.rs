@@ -34,6 +34,8 @@ const ABOUT_THE_CLUSTER: [&str; 5] = [
 ];
 /// holdfast warns of what a dry run takes but a real write doesn't.
 const UNALLOCATABLE: &str = "range of node ports";
+/// For a Pod this warning is not modelled, as docs/reference/built-in-kinds.md says.
+const APP_ARMOR_ANNOTATION: &str = "container.apparmor.security.beta.kubernetes.io";
 /// Their names follow from their specs, so the cases can't be told apart by name.
 const NAMED_BY_SPEC: [&str; 2] = ["APIService", "IPAddress"];
 /// Stored copies of these would clash with each other, or judge the other objects.
@@ -137,9 +139,8 @@ fn creates(cluster: &Cluster, cases: &[Case], wrong: &mut Vec<String>) -> [usize
             .or_insert_with(|| collection(cluster, kind));
         let reply = try_write(cluster, "POST", collection, &case.changed);
         let said = reply.message();
-        if !matches!(reply.code, 201 | 400 | 422)
-            || ABOUT_THE_CLUSTER.iter().any(|it| said.contains(it))
-        {
+        let is_about_the_cluster = ABOUT_THE_CLUSTER.iter().any(|it| said.contains(it));
+        if !reply.is_ok() && (is_about_the_cluster || !matches!(reply.code, 400 | 422)) {
             continue;
         }
         tally[usize::from(reply.is_ok())] += 1;
@@ -147,7 +148,8 @@ fn creates(cluster: &Cluster, cases: &[Case], wrong: &mut Vec<String>) -> [usize
             let own = items(&result["warnings"])
                 .iter()
                 .filter(|it| !text(&it["message"]).contains(UNALLOCATABLE));
-            own.count() == reply.warnings.len()
+            let is_modelled = |it: &&String| kind.1 != "Pod" || !it.contains(APP_ARMOR_ANNOTATION);
+            own.count() == reply.warnings.iter().filter(is_modelled).count()
         };
         if result["allowed"] != reply.is_ok() || reply.is_ok() && !has_same_warnings() {
             wrong.push(format!(

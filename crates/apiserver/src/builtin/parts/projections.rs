@@ -237,7 +237,7 @@ pub fn warn(volume: Field, errors: &mut Errors) {
                 ),
             );
         }
-        for empty in source.at("sources").items().filter(|item| item.is_empty()) {
+        if let Some(empty) = source.at("sources").items().find(|item| item.is_empty()) {
             errors.warn(
                 empty,
                 format!("volume {name} (Projected) has no sources provided"),

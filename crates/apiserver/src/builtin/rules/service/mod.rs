@@ -223,7 +223,8 @@ fn cluster_addresses(spec: Field, errors: &mut Errors) {
         errors.invalid(list, "may only hold up to 2 values");
     }
     // Most manifests have only `clusterIP`, which the server has copied into the list.
-    let written = |address: Field<'_>| list.len() == 1 && first.is(address.text());
+    let written =
+        |address: Field<'_>| list.len() == 1 && first.is_set() && first.is(address.text());
     let mut are_v4 = Vec::new();
     for (index, address) in list.items().enumerate() {
         if index == 0 && address.is("None") {
