@@ -58,7 +58,6 @@ pub fn run(options: Options) -> Report {
 }
 
 /// The rules that a run has before it has read any manifest.
-#[allow(dead_code)]
 pub fn rules(options: Options) -> Result<PolicySet, Vec<Problem>> {
     let options = options.with_defaults().map_err(|problem| vec![problem])?;
     Given::read(&options)?.compile(&[])

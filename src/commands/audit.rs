@@ -37,14 +37,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let mut report = Report::default();
     let progress = Progress::start("Auditing");
     let sources = Sources::from(args.rules);
-    anyhow::ensure!(
-        !sources
-            .packs
-            .iter()
-            .flatten()
-            .any(|pack| pack == "kubernetes"),
-        "the kubernetes pack is for `check` alone: a cluster enforces those rules itself"
-    );
+    sources.refuse_offline_packs()?;
     let (access, namespace) = (args.access.access(), args.namespace.unwrap_or_default());
     let audit = audit(&access, &sources, &namespace, &mut report);
     if let Err(problems) = cluster::block_on(async { Ok(audit.await) })? {

@@ -72,13 +72,18 @@ impl Sources {
         compile(parsed, &self.options())
     }
 
-    /// For the commands that enforce in a cluster.
-    pub fn load_for_cluster(&self) -> anyhow::Result<PolicySet> {
+    pub fn refuse_offline_packs(&self) -> anyhow::Result<()> {
         if self.packs.iter().flatten().any(|pack| pack == "kubernetes") {
             bail!(
                 "the kubernetes pack is for `check` alone: a cluster enforces those rules itself"
             );
         }
+        Ok(())
+    }
+
+    /// For the commands that enforce in a cluster.
+    pub fn load_for_cluster(&self) -> anyhow::Result<PolicySet> {
+        self.refuse_offline_packs()?;
         self.load(CLUSTER_PACKS, Vec::new())
             .map_err(|problems| anyhow!(lines(&problems)))
     }

@@ -16,6 +16,11 @@ pub fn the_vaps_enforce_without_any_replica(cluster: &Cluster) {
     let harmless = json!({"metadata": {"labels": {"still": "writable"}}});
     cluster.patch(CLUSTER, &harmless).assert_ok();
     rehearse_a_default(cluster).assert_refused("failed calling webhook");
+    // Its rendered policy would pass over a very long list, so a change to this one needs the webhook.
+    let listed = json!({"spec": {"purposes": ["another"]}});
+    cluster
+        .patch(CLUSTER, &listed)
+        .assert_refused("failed calling webhook");
 
     // The milder remedy lets it through, and the manager does not undo that while nothing answers.
     let webhooks = format!("{VALIDATING},{MUTATING}");

@@ -142,15 +142,44 @@ impl Needs<'_> {
     ) -> Need {
         let need = |rule: &Rule| {
             let action = rule.entry.action;
-            // A cluster may have to write built-in kinds, such as Nodes, before the webhook can run again.
-            let may_miss =
-                action == Action::Deny && rule.may_abstain() && !self.policy.is_built_in();
+            let is_held = is_visible(rule) && !self.may_miss(rule);
             self.need(
                 action,
-                self.policy.renders(rule, action, self.target) && is_visible(rule) && !may_miss,
+                is_held && self.policy.renders(rule, action, self.target),
             )
         };
         rules.map(need).max().unwrap_or(Need::None)
+    }
+
+    /// Whether its rendered policy may pass over a write that must then wait for the webhook.
+    fn may_miss(&self, rule: &Rule) -> bool {
+        // A cluster may have to write built-in kinds, such as Nodes, before the webhook can run again.
+        rule.entry.action == Action::Deny && rule.may_abstain() && !self.policy.is_built_in()
+    }
+
+    /// If only rules that may miss a write need the webhook, a test for the updates that reach those.
+    fn reaches_a_missable_rule(&self) -> Option<String> {
+        let is_missable = |rule: &&Rule| {
+            self.share == Share::BesideVaps
+                && self.may_miss(rule)
+                && !rule.runs_always()
+                && self.policy.renders(rule, Action::Deny, self.target)
+        };
+        let (missable, others): (Vec<_>, Vec<_>) = self.policy.rules.iter().partition(is_missable);
+        if missable.is_empty() || self.need_of(others.into_iter(), |_| true) > Need::Optional {
+            return None;
+        }
+        let read = missable
+            .iter()
+            .flat_map(|rule| rule.watches().chain([&rule.path]));
+        let changes = read.map(|path| {
+            let [old, new] =
+                ["dyn(oldObject)", "dyn(object)"].map(|it| get(it, path.leading_names()));
+            format!("{old} != {new}")
+        });
+        // The test may come to stand beside those for other operations.
+        let changes = Vec::from_iter(BTreeSet::from_iter(changes)).join(" || ");
+        Some(format!("oldObject == null || object == null || {changes}"))
     }
 
     fn need_of_deletion(&self, is_visible: bool) -> Need {
@@ -231,7 +260,18 @@ impl Needs<'_> {
             .writes
             .extract_if(.., |it| it.resource.ends_with("/finalize"))
             .collect();
-        self.add(calls, &updates, updating, None);
+        match self.reaches_a_missable_rule() {
+            Some(reaches) => {
+                self.add(
+                    calls,
+                    &updates,
+                    Need::Optional,
+                    Some(format!("!({reaches})")),
+                );
+                self.add(calls, &updates, updating, Some(format!("({reaches})")));
+            }
+            None => self.add(calls, &updates, updating, None),
+        }
         let (finalizing, ending) = (Requests { writes, ..updates }, doors::ends_a_namespace());
         self.add(calls, &finalizing, updating, Some(format!("!({ending})")));
         self.add(
