@@ -168,7 +168,8 @@ impl Scene {
         theirs["metadata"]["name"] = "holdfast-b".into();
         let theirs = self.cluster.create(&theirs).assert_ok();
         let [mut invalid, its_binding] = forbidding("invalid");
-        invalid["metadata"]["labels"] = json!({"no spaces": "allowed"});
+        // Only the server knows how much its etcd takes.
+        invalid["spec"]["validations"][0]["message"] = "x".repeat(1_700_000).into();
         let added = vec![freezing("b"), invalid, its_binding, freezing("c")];
         mount(&self.cluster, &list_of(&[first_policies(), added].concat()));
 
@@ -180,7 +181,7 @@ impl Scene {
         );
         assert!(
             self.await_event("ValidatingAdmissionPolicyCreateFailed", "invalid")
-                .contains("no spaces")
+                .contains("too large")
         );
         assert_eq!(
             self.cluster

@@ -158,10 +158,23 @@ fn the_printed_policy_closes_each_kind_of_hole() {
         sandbox
             .write("same.json", named(old, json!({"a": "b"})))
             .write("without.json", named(without, json!({})));
+        // A client-side apply takes a null for a removal.
+        let apply = if cause.ends_with("null") {
+            "--apply=server"
+        } else {
+            "--apply=client"
+        };
         let check = |more: &[&str]| {
             sandbox.holdfast(
                 &[
-                    &["check", "--policies", "given.json", "--old", "old.json"],
+                    &[
+                        "check",
+                        apply,
+                        "--policies",
+                        "given.json",
+                        "--old",
+                        "old.json",
+                    ],
                     more,
                 ]
                 .concat(),

@@ -45,7 +45,7 @@ fn helm_template() {
     piped(&["--strict", "--old", "old.yaml", "-"], &old).exits(0);
     piped(&["--old", "-", "new.yaml"], "").says("--old holds no objects");
     sandbox
-        .check(&["chart"])
+        .check(&["--render=none", "chart"])
         .exits(0)
         .says("Nothing was checked");
 }

@@ -257,6 +257,8 @@ fn metrics_have_bounded_labels_and_feed_every_alert() {
     for name in alerts
         .split(|c: char| !c.is_ascii_lowercase() && c != '_')
         .filter(|word| word.starts_with("holdfast_"))
+        // Only the manager has samples of this one, and `policy_api::counting` runs the rules on them.
+        .filter(|word| *word != "holdfast_admission_policy_info")
     {
         assert!(
             metrics.lines().any(|line| line.starts_with(name)),
