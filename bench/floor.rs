@@ -1,14 +1,14 @@
-//! The least that a webhook on axum and rustls can cost: it reads the body and answers a constant.
+//! The least that a webhook on hyper and rustls can cost: it reads the body and answers a constant.
 //!
 //! It takes the arguments that `compare.py` gives `holdfast serve`.
 
 use std::sync::Arc;
 
 use anyhow::Context;
-use axum::body::Bytes;
+use http_body_util::BodyExt;
+use hyper::body::Incoming;
 use hyper_util::rt::{TokioExecutor, TokioIo};
 use hyper_util::server::conn::auto;
-use hyper_util::service::TowerToHyperService;
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 
@@ -31,15 +31,15 @@ async fn main() -> anyhow::Result<()> {
         .with_single_cert(chain, key)?;
     config.alpn_protocols = vec![b"h2".to_vec(), b"http/1.1".to_vec()];
     let acceptor = tokio_rustls::TlsAcceptor::from(Arc::new(config));
-    let routes = axum::Router::new().route("/validate", axum::routing::post(async |_: Bytes| "{}"));
+    let service = hyper::service::service_fn(async |request: hyper::Request<Incoming>| {
+        let read = request.into_body().collect().await;
+        read.map(|_| hyper::Response::new(String::from("{}")))
+    });
     let listener = tokio::net::TcpListener::bind(flag("--listen")?).await?;
     loop {
         let (stream, _) = listener.accept().await?;
         stream.set_nodelay(true)?;
-        let (handshake, service) = (
-            acceptor.accept(stream),
-            TowerToHyperService::new(routes.clone()),
-        );
+        let handshake = acceptor.accept(stream);
         tokio::spawn(async move {
             auto::Builder::new(TokioExecutor::new())
                 .serve_connection(TokioIo::new(handshake.await?), service)

@@ -1,7 +1,8 @@
 //! Which CRDs, policies and facts each group sees: its own, and those that it may borrow.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
+use foldhash::{HashMap, HashMapExt};
 use serde_json::Value;
 
 use super::side::{Group, Item};
@@ -19,7 +20,9 @@ pub struct Forms<'i> {
     /// The part of an object that tells its forms apart.
     content: fn(&Value) -> &Value,
     items: Vec<&'i Item<'i>>,
-    known: HashMap<(Identity<'i>, &'i Value), Form>,
+    /// Most objects have only one form, which needs no hash of their content.
+    firsts: HashMap<Identity<'i>, Form>,
+    others: HashMap<(Identity<'i>, &'i Value), Form>,
 }
 
 impl<'i> Forms<'i> {
@@ -27,16 +30,22 @@ impl<'i> Forms<'i> {
         Self {
             content,
             items: Vec::new(),
-            known: HashMap::new(),
+            firsts: HashMap::new(),
+            others: HashMap::new(),
         }
     }
 
     pub fn of(&mut self, item: &'i Item<'i>) -> Form {
-        let key = (item.identity(), (self.content)(item.value()));
-        *self.known.entry(key).or_insert_with(|| {
+        let (identity, content) = (item.identity(), (self.content)(item.value()));
+        let new = Form(self.items.len());
+        let mut form = *self.firsts.entry(identity).or_insert(new);
+        if form != new && (self.content)(self.item(form).value()) != content {
+            form = *self.others.entry((identity, content)).or_insert(new);
+        }
+        if form == new {
             self.items.push(item);
-            Form(self.items.len() - 1)
-        })
+        }
+        form
     }
 
     /// The first object that had the form.

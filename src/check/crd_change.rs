@@ -1,7 +1,7 @@
 //! What a CRD's new schema breaks in the objects that are stored already.
 
 use holdfast_cel::{Env, Type};
-use holdfast_core::{FieldPath, Step, Violation};
+use holdfast_core::{FieldPath, Loose, Step, Violation};
 use serde_json::Value;
 
 use crate::report::{Finding, count};
@@ -83,17 +83,13 @@ fn versions_path() -> FieldPath {
     FieldPath::of_fields(&["spec", "versions"])
 }
 
-fn items(list: &Value) -> &[Value] {
-    list.as_array().map_or(&[], Vec::as_slice)
-}
-
 pub fn breaks(old: &Value, new: &Value) -> Vec<Break> {
     let mut breaks = Vec::new();
-    for before in items(&old["spec"]["versions"]) {
+    for before in old["spec"]["versions"].items() {
         let Some(version) = before["name"].as_str().filter(|_| before["served"] == true) else {
             continue;
         };
-        let mut versions = items(&new["spec"]["versions"]).iter().enumerate();
+        let mut versions = new["spec"]["versions"].items().iter().enumerate();
         let found = versions.find(|(_, it)| it["name"] == version && it["served"] == true);
         let Some((index, after)) = found else {
             breaks.push(Break {
@@ -157,9 +153,9 @@ impl Comparison<'_> {
             let what = format!("is narrowed by {by}, so stored values may no longer be valid");
             self.add(place.clone().field(first), what);
         }
-        for name in items(&new["required"]).iter().filter_map(Value::as_str) {
+        for name in new["required"].texts() {
             let is_filled = !new["properties"][name]["default"].is_null();
-            if !is_filled && !items(&old["required"]).iter().any(|it| it == name) {
+            if !is_filled && !old["required"].items().iter().any(|it| it == name) {
                 let what = "is newly required, so stored objects without it are no longer valid";
                 let place = place.clone().field("required");
                 self.within(Some(name), |it| it.add(place, what.into()));
@@ -226,13 +222,14 @@ fn narrowed(old: &Value, new: &Value) -> Vec<&'static str> {
     });
     let is_set = |value: &Value| !matches!(value, Value::Null | Value::Bool(false));
     let constraints = CONSTRAINTS.map(|key| (key, is_set(&new[key]) && new[key] != old[key]));
-    let (allowed, were_allowed) = (items(&new["enum"]), items(&old["enum"]));
+    let (allowed, were_allowed) = (new["enum"].items(), old["enum"].items());
     let loses_a_value = !allowed.is_empty()
         && (were_allowed.is_empty() || were_allowed.iter().any(|it| !allowed.contains(it)));
     let rules = "x-kubernetes-validations";
     // A transition rule says nothing about a value that stands still.
     let is_new = |rule: &Value| {
-        !items(&old[rules])
+        !old[rules]
+            .items()
             .iter()
             .any(|it| it["rule"] == rule["rule"])
             && rule["rule"].as_str().is_some_and(|it| !reads_old_self(it))
@@ -244,7 +241,7 @@ fn narrowed(old: &Value, new: &Value) -> Vec<&'static str> {
             "nullable",
             is_set(&old["nullable"]) && !is_set(&new["nullable"]),
         ),
-        (rules, items(&new[rules]).iter().any(is_new)),
+        (rules, new[rules].items().iter().any(is_new)),
         (
             list,
             new[list] != old[list] && (new[list] == "set" || new[list] == "map"),

@@ -1,10 +1,11 @@
 //! The other objects that rules read, for each group and each side of the change.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 
+use foldhash::{HashMap, HashMapExt};
 use holdfast_core::Gvk;
 use holdfast_facts::{FactSource, Facts};
-use holdfast_policy::engine::{facts_of, in_namespace};
+use holdfast_policy::engine::{as_stored, describe, stored_sources};
 use holdfast_policy::{FieldPolicy, PolicySet};
 use rayon::prelude::*;
 
@@ -148,16 +149,30 @@ impl<'a> Knowledge<'a> {
         }
         let mut recipes = Vec::from_iter(recipes);
         recipes.sort_by_key(|(_, position)| *position);
-        let copy = |form: &Form| {
-            let item = forms.item(*form);
-            in_namespace(item.value().clone(), &item.namespace)
-        };
         let snapshot = |(recipe, _): (Recipe, usize)| {
-            let given = given.documents.iter().map(|it| it.value.clone());
-            let objects = recipe.standing.iter().map(copy).chain(given);
-            let applied: Vec<_> = recipe.applied.par_iter().map(copy).collect();
+            let set = &rules[recipe.set];
+            let sources = stored_sources(set);
+            let stored = |form: &Form| {
+                let item = forms.item(*form);
+                as_stored(set, item.value(), &item.namespace)
+            };
+            let given = given.documents.iter().map(|it| &it.value);
+            let given = given.filter(|object| sources.iter().any(|it| it.has_kind_of(object)));
+            let given = given.map(|it| as_stored(set, it, &describe(set, it).1));
+            let applied: Vec<_> = recipe
+                .applied
+                .par_iter()
+                .with_min_len(256)
+                .map(stored)
+                .collect();
+            let objects = recipe
+                .standing
+                .iter()
+                .map(stored)
+                .chain(given)
+                .chain(applied);
             Snapshot {
-                facts: facts_of(&rules[recipe.set], objects.chain(applied)),
+                facts: Facts::from_packed(&sources, objects),
                 set: recipe.set,
                 need: recipe.need,
             }

@@ -1,9 +1,9 @@
 //! What the next sync does with each object, given its earlier version.
 
-use std::collections::{HashMap, HashSet};
 use std::path::Path;
 use std::sync::Arc;
 
+use foldhash::{HashMap, HashMapExt, HashSet};
 use holdfast_core::{FieldPath, Object, Violation};
 use holdfast_roots::{self as roots, Prune, Root};
 use rayon::prelude::*;

@@ -1,8 +1,8 @@
 //! From a job to its outcome.
 
-use std::collections::HashMap;
 use std::sync::OnceLock;
 
+use foldhash::HashMap;
 use holdfast_core::{Decision, FieldPath, KubeVersion, Operation, Secrets, Violation};
 use holdfast_roots::{self as roots, Marks, Recreate, Root};
 use serde_json::Value;

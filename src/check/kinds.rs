@@ -1,7 +1,6 @@
 //! Catching a misspelled kind, which would otherwise pass as one that no rule covers.
 
-use std::collections::HashMap;
-
+use foldhash::{HashMap, HashMapExt};
 use holdfast_core::{FieldPath, Gvk, Violation};
 use holdfast_policy::PolicySet;
 

@@ -4,6 +4,7 @@ mod catalog;
 mod crd_change;
 mod existing;
 mod facts;
+mod guesses;
 mod inputs;
 mod jobs;
 mod judge;

@@ -1,7 +1,7 @@
 //! Manifests that a tool rewrites on their way to the cluster, so that a verdict on their text
 //! would be about an object that the cluster never sees.
 
-use holdfast_core::{Decision, Operation};
+use holdfast_core::{Decision, Operation, member};
 use serde_json::Value;
 
 use super::jobs::{Job, Write};
@@ -40,7 +40,7 @@ pub fn judgement(job: &Job) -> Option<Judgement> {
 }
 
 fn is_encrypted(object: &Value) -> bool {
-    object["sops"]["mac"].is_string()
+    member(object, "sops").is_some_and(|it| it["mac"].is_string())
 }
 
 /// Such as `$patch: delete`.

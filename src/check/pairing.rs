@@ -1,8 +1,9 @@
 //! Which earlier object each current one replaces.
 
-use std::collections::{HashMap, HashSet};
 use std::hash::Hash;
 use std::path::Path;
+
+use foldhash::{HashMap, HashMapExt, HashSet};
 
 use super::nearest::Candidates;
 use super::side::{Group, Item, Role, Side};

@@ -1,9 +1,9 @@
 //! The rules for each group of objects. Groups that see the same CRDs and policies share one set.
 
-use std::collections::{HashMap, HashSet};
 use std::ops::Index;
 use std::path::Path;
 
+use foldhash::{HashMap, HashMapExt, HashSet, HashSetExt};
 use holdfast_apiserver::Schemas;
 use holdfast_core::{FieldPath, Gvk, Object, Problem};
 use holdfast_policy::PolicySet;

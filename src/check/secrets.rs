@@ -65,6 +65,8 @@ pub fn of_stored(set: &PolicySet, object: &Value) -> Secrets {
 /// Flux copies a Secret's data into other objects, as variables and as a chart's values.
 pub fn of_roots(sides: [&[Root]; 2]) -> Secrets {
     let mut secrets = Secrets::default();
+    let given = sides.into_iter().flatten().flat_map(|root| &root.secrets);
+    given.for_each(|it| secrets.add_value(it));
     let objects = sides
         .into_iter()
         .flatten()

@@ -11,7 +11,7 @@ use serde_json::Value;
 
 use super::rules::{faults_of_policy, is_field_policy};
 use super::side::{Item, Role};
-use super::{kinds, loss, unknown};
+use super::{guesses, kinds, loss, unknown};
 use crate::report::{Fate, Finding, Judgement};
 
 #[derive(Clone, Copy)]
@@ -79,7 +79,7 @@ impl Trial<'_> {
         if self.open.is_empty() {
             self.admit_as_given([old, new])
         } else {
-            unknown::admit([old, new], self.open, |it| self.admit_as_given(it))
+            guesses::admit([old, new], self.open, &|it| self.admit_as_given(it))
         }
     }
 

@@ -1,10 +1,9 @@
-//! Fields whose values only the cluster knows. They are never denied, and hide no other field.
+//! Stand-ins for the values that only the cluster knows.
 
 use std::borrow::Cow;
-use std::collections::HashSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use holdfast_core::{Decision, FieldPath, Object, Step, Violation};
+use holdfast_core::{FieldPath, Object, Step, Violation};
 use serde_json::Value;
 
 /// Whether it is only what a CRD's validation adds to a fault that keeps its rules from running.
@@ -47,7 +46,7 @@ fn slot<'v>(object: &'v mut Value, steps: &[Step]) -> Option<&'v mut Value> {
 }
 
 /// Does nothing where the parent is missing.
-fn put(object: &mut Value, path: &FieldPath, value: Value) {
+pub fn put(object: &mut Value, path: &FieldPath, value: Value) {
     let Some((last, parents)) = path.0.split_last() else {
         return;
     };
@@ -68,7 +67,7 @@ pub fn remove(object: &mut Value, path: &FieldPath) -> bool {
         .is_some_and(|(fields, name)| fields.remove(name).is_some())
 }
 
-fn is_identity(path: &FieldPath) -> bool {
+pub fn is_identity(path: &FieldPath) -> bool {
     matches!(
         path.0.iter().map(name).collect::<Vec<_>>()[..],
         [Some("apiVersion" | "kind" | "metadata")] | [Some("metadata"), Some("name" | "namespace")]
@@ -138,71 +137,4 @@ pub fn align(
         }
     }
     open
-}
-
-/// Admits the write with a value of the right type in each `open` field. A violation counts only if
-/// it lies elsewhere, and stays when those fields are taken out.
-pub fn admit(
-    mut versions: [Option<Value>; 2],
-    open: &[FieldPath],
-    admit: impl Fn([Option<Value>; 2]) -> Decision,
-) -> Decision {
-    let blames = |violation: &Violation, path: &FieldPath| {
-        violation
-            .field
-            .as_ref()
-            .is_some_and(|field| is_at_or_under(field, path))
-    };
-    let mut decision = admit(versions.clone());
-    // A value of the wrong type stops the server before it looks at any other.
-    for attempt in [Some(1.into()), Some(true.into()), None::<Value>] {
-        let is_refused = |path: &&FieldPath| decision.violations.iter().any(|it| blames(it, path));
-        let refused: Vec<_> = open
-            .iter()
-            .filter(|it| !is_identity(it))
-            .filter(is_refused)
-            .collect();
-        if refused.is_empty() {
-            break;
-        }
-        for object in versions.iter_mut().flatten() {
-            for path in &refused {
-                match &attempt {
-                    Some(value) => put(object, path, value.clone()),
-                    None if remove(object, path) => {}
-                    None => put(object, path, "x".into()),
-                }
-            }
-        }
-        decision = admit(versions.clone());
-    }
-    let is_elsewhere =
-        |it: &Violation| !open.iter().any(|path| blames(it, path)) && !is_afterthought(it);
-    decision.violations.retain(is_elsewhere);
-    decision.warnings.retain(is_elsewhere);
-    if !decision.violations.is_empty() {
-        for object in versions.iter_mut().flatten() {
-            open.iter().for_each(|path| _ = remove(object, path));
-        }
-        let without = admit(versions).violations;
-        // A rule that now misses a field has shown that it reads one.
-        let without = without
-            .iter()
-            .filter(|it| !it.message.contains("no such key"));
-        let stay: HashSet<_> = without.map(cause).collect();
-        decision.violations.retain(|it| stay.contains(&cause(it)));
-    }
-    // It would hand out the stand-ins.
-    decision.patch.0.clear();
-    decision
-}
-
-/// Without the value that the server quotes before the last part of its message.
-fn cause(violation: &Violation) -> (String, Option<FieldPath>, String) {
-    let detail = violation.message.rsplit(": ").next().unwrap_or_default();
-    (
-        violation.policy.clone(),
-        violation.field.clone(),
-        detail.into(),
-    )
 }

@@ -2,6 +2,7 @@
 
 mod completions;
 mod man;
+mod pages;
 mod schema;
 
 use std::process::ExitCode;
@@ -21,6 +22,7 @@ struct Cli {
 }
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Command {
     /// Give the verdict that a cluster would give on some manifests
     Check(check::Args),
@@ -81,7 +83,14 @@ impl Command {
 
 /// Runs the `holdfast` command with this process's arguments.
 pub fn run() -> ExitCode {
-    let result = Cli::parse().command.run();
+    let command = Cli::parse().command;
+    if matches!(
+        command,
+        Command::Serve(_) | Command::Manager(_) | Command::Dev(_)
+    ) {
+        pages::do_without_huge_pages();
+    }
+    let result = command.run();
     holdfast_telemetry::flush_logs();
     result.unwrap_or_else(|error| fail(&error))
 }

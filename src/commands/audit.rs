@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashSet};
 use std::process::ExitCode;
 
 use holdfast_cluster::{self as cluster, Access, Filter, Resource};
-use holdfast_core::{Object, Operation, Problem, Request, Secrets};
+use holdfast_core::{Loose, Object, Operation, Problem, Request, Secrets};
 use holdfast_facts::Facts;
 use holdfast_policy::{PolicySet, engine};
 use holdfast_yaml::{self as yaml, Parsed};
@@ -44,7 +44,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         report.errors.extend(problems);
     }
     drop(progress);
-    report.print(args.report.output, args.report.strict)
+    report.deliver(args.report.into())
 }
 
 async fn audit(
@@ -128,7 +128,7 @@ async fn with_the_clusters_policies(
 /// A broken API that no rule concerns fails nothing.
 fn has_rules(set: &PolicySet, group: &str) -> bool {
     let names_group = |rule: &Value| {
-        let mut groups = rule["apiGroups"].as_array().into_iter().flatten();
+        let mut groups = rule["apiGroups"].items().iter();
         groups.any(|it| *it == "*" || *it == group)
     };
     set.field_policies()

@@ -114,7 +114,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         kube_version: args.kube_version,
         apply: args.apply,
     };
-    check::run(options).print(args.report.output, args.report.strict)
+    check::run(options).deliver(args.report.into())
 }
 
 impl Args {

@@ -32,7 +32,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         documents.extend(wanted.map(|crd| yaml::to_yaml(&[portable(crd, args.descriptions)])));
     };
     cluster::block_on(async {
-        let api = Api::reading(args.access.client().await?);
+        let api = Api::reading(args.access.client()?);
         let listed = api.pages(&kinds::CRD, "", Filter::ALL, keep).await;
         listed.context("cannot list the cluster's CRDs")
     })?;

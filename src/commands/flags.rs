@@ -6,7 +6,7 @@ use holdfast_cluster::{Access, Client};
 use holdfast_policy::render::Enforce;
 
 use crate::load::{Sources, packs};
-use crate::report::Format;
+use crate::report::{Delivery, Format};
 
 #[derive(Clone, Debug, Default, clap::Args)]
 #[command(next_help_heading = "Rules")]
@@ -77,8 +77,8 @@ impl ClusterArgs {
         }
     }
 
-    pub async fn client(&self) -> anyhow::Result<Client> {
-        self.access().client().await
+    pub fn client(&self) -> anyhow::Result<Client> {
+        self.access().client()
     }
 }
 
@@ -86,11 +86,31 @@ impl ClusterArgs {
 pub struct ReportArgs {
     /// The report's format
     #[arg(short, long, value_name = "FORMAT", default_value = "text")]
-    pub output: Format,
+    output: Format,
+
+    /// Also write the report to a file, as in junit=holdfast.xml (repeatable)
+    #[arg(long, value_name = "FORMAT=FILE", value_parser = saved_report)]
+    save: Vec<(Format, PathBuf)>,
 
     /// Also fail on warnings, on objects that no rule covers, and if nothing was checked
     #[arg(long)]
-    pub strict: bool,
+    strict: bool,
+}
+
+fn saved_report(text: &str) -> Result<(Format, PathBuf), String> {
+    let pair = text.split_once('=').filter(|(_, file)| !file.is_empty());
+    let (format, file) = pair.ok_or("expected FORMAT=FILE")?;
+    Ok((clap::ValueEnum::from_str(format, false)?, file.into()))
+}
+
+impl From<ReportArgs> for Delivery {
+    fn from(args: ReportArgs) -> Self {
+        Self {
+            format: args.output,
+            files: args.save,
+            strict: args.strict,
+        }
+    }
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]

@@ -76,7 +76,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         report::to_stdout(|out| out.write_all(text.as_bytes()))?;
     } else {
         cluster::block_on(async {
-            let api = installation.owner.api(args.cluster.client().await?);
+            let api = installation.owner.api(args.cluster.client()?);
             let patience = (!args.no_wait).then_some(progress::Patience(args.timeout));
             deploy(&api, installation, patience).await
         })?;

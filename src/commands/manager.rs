@@ -57,7 +57,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
 async fn manage(args: Args) -> anyhow::Result<()> {
     let metrics = Arc::new(Metrics::default());
     let owner = Owner::installed_in(&args.namespace);
-    let api = owner.api(args.cluster.client().await?);
+    let api = owner.api(args.cluster.client()?);
     let mut policies = Sources::from(args.rules).watch_in(api.client.clone())?;
     let journal = Journal::new(api.client.clone(), metrics.clone());
     let issuer = if args.external_certs {
@@ -95,7 +95,7 @@ async fn manage(args: Args) -> anyhow::Result<()> {
 
     let stop = telemetry::shutdown_signal()?;
     // A candidate is ready too, or a rollout would wait for a Lease that the old pod still holds.
-    telemetry::spawn_ops(args.ops_listen, metrics, Arc::new(AtomicBool::new(true))).await?;
+    telemetry::spawn_ops(args.ops_listen, metrics, Arc::new(AtomicBool::new(true)))?;
     let host = std::env::var("HOSTNAME").unwrap_or_else(|_| "holdfast".into());
     let identity = format!("{host}_{}", names::unique());
     tracing::info!(identity, "started");

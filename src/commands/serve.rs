@@ -12,7 +12,6 @@ use holdfast_facts::Packed;
 use holdfast_policy::engine::Share;
 use holdfast_telemetry::{self as telemetry, Metrics};
 use holdfast_webhook::{ClientAuth, FactsFrom, Identity, Limits, Server, Settings};
-use tokio::net::TcpListener;
 
 use super::flags::{ClusterArgs, RuleArgs};
 use crate::load::Sources;
@@ -89,13 +88,13 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
 async fn serve(args: Args) -> anyhow::Result<()> {
     let shutdown = telemetry::shutdown_signal()?;
     let sources = Sources::from(args.rules.clone());
-    let facts = facts(&args, &sources).await?;
+    let facts = facts(&args, &sources)?;
     let policies = match &facts {
         FactsFrom::Cluster(client, _) => sources.watch_in(client.clone())?,
         FactsFrom::Files(_) => sources.watch()?,
     };
     let ops = telemetry::listen(args.ops_listen)?;
-    let listener = TcpListener::from_std(telemetry::listen(args.listen)?)?;
+    let listener = telemetry::listen(args.listen)?;
     let (listen, ops_listen) = (listener.local_addr()?, ops.local_addr()?);
 
     let metrics = Arc::new(Metrics::default());
@@ -135,7 +134,7 @@ async fn serve(args: Args) -> anyhow::Result<()> {
     Ok(())
 }
 
-async fn facts(args: &Args, sources: &Sources) -> anyhow::Result<FactsFrom> {
+fn facts(args: &Args, sources: &Sources) -> anyhow::Result<FactsFrom> {
     if !args.offline {
         if !sources.facts.is_empty() {
             tracing::warn!(
@@ -150,7 +149,6 @@ async fn facts(args: &Args, sources: &Sources) -> anyhow::Result<FactsFrom> {
         return args
             .cluster
             .client()
-            .await
             .map(|client| FactsFrom::Cluster(client, share))
             .context("cannot reach a cluster; --offline serves without one");
     }

@@ -34,7 +34,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         keep_manifests: args.keep_manifests,
         timeout: args.timeout,
     };
-    cluster::block_on(async { uninstall(args.cluster.client().await?, &removal).await })
+    cluster::block_on(async { uninstall(args.cluster.client()?, &removal).await })
         .context("holdfast is not fully removed")?;
     Ok(ExitCode::SUCCESS)
 }

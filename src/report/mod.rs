@@ -17,6 +17,7 @@ mod text;
 
 use std::collections::BTreeMap;
 use std::io::{self, BufWriter, Write};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use holdfast_core::Problem;
@@ -46,6 +47,14 @@ pub enum Format {
     Junit,
     Github,
     Policyreport,
+}
+
+/// Where a report goes, and what fails it.
+pub struct Delivery {
+    /// Of standard output.
+    pub format: Format,
+    pub files: Vec<(Format, PathBuf)>,
+    pub strict: bool,
 }
 
 #[derive(Default, Serialize)]
@@ -101,22 +110,24 @@ impl Report {
         self.warnings.push(Notice { problem, existing });
     }
 
-    /// Writes the report to standard output and gives the exit status.
-    pub fn print(mut self, format: Format, strict: bool) -> anyhow::Result<ExitCode> {
-        self.strict = strict;
+    /// Writes the report and gives the exit status.
+    pub fn deliver(mut self, delivery: Delivery) -> anyhow::Result<ExitCode> {
+        let format = delivery.format;
+        self.strict = delivery.strict;
         self.errors.sort();
         self.errors.dedup();
         self.warnings.sort();
         self.warnings.dedup();
         to_stdout(|out| match format {
-            Format::Text => to_terminal(out, |out| text::write(&self, out)),
-            Format::Json => write_json(&self, out),
-            Format::Markdown => markdown::write(&self, out),
-            Format::Sarif => write_json(&sarif::log(&self), out),
-            Format::Junit => junit::write(&self, out),
-            Format::Github => github::write(&self, out),
-            Format::Policyreport => policy_report::write(&self, out),
+            Format::Text => to_terminal(out, |out| self.write(format, out)),
+            _ => self.write(format, out),
         })?;
+        for (format, path) in &delivery.files {
+            streams::to_file(path, |out| match format {
+                Format::Text => self.write(*format, &mut anstream::StripStream::new(out)),
+                _ => self.write(*format, out),
+            })?;
+        }
         if format == Format::Policyreport {
             (self.errors.iter()).for_each(|problem| aside(&format!("error: {problem}")));
         }
@@ -128,6 +139,18 @@ impl Report {
         // The process ends next, and freeing 100,000 results would only delay that.
         std::mem::forget(self);
         Ok(ExitCode::from(status))
+    }
+
+    fn write(&self, format: Format, out: &mut dyn Write) -> io::Result<()> {
+        match format {
+            Format::Text => text::write(self, out),
+            Format::Json => write_json(self, out),
+            Format::Markdown => markdown::write(self, out),
+            Format::Sarif => write_json(&sarif::log(self), out),
+            Format::Junit => junit::write(self, out),
+            Format::Github => github::write(self, out),
+            Format::Policyreport => policy_report::write(self, out),
+        }
     }
 
     fn status(&self) -> u8 {

@@ -1,8 +1,11 @@
-//! Writing to standard output and error, which may be closed or full.
+//! Writing to standard output, standard error and files, which may be closed or full.
 
+use std::fs::File;
 use std::io::{self, BufWriter, Write};
+use std::path::Path;
 use std::process::ExitCode;
 
+use anyhow::Context;
 use holdfast_core::printable;
 
 use super::FAILED;
@@ -31,6 +34,17 @@ pub fn to_stdout(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> anyhow
         }
         _ => Ok(()),
     }
+}
+
+pub fn to_file(
+    path: &Path,
+    write: impl FnOnce(&mut (dyn Write + 'static)) -> io::Result<()>,
+) -> anyhow::Result<()> {
+    let save = || {
+        let mut out = BufWriter::new(File::create(path)?);
+        write(&mut out).and_then(|()| out.flush())
+    };
+    save().with_context(|| format!("cannot write {}", printable(&path.to_string_lossy())))
 }
 
 /// Keeps the text's colours only if standard output and `NO_COLOR` want them.

@@ -137,6 +137,66 @@ fn a_pipelines_own_field_manager_is_told_from_a_controllers() {
 }
 
 #[test]
+fn kubectl_cannot_remove_a_part_of_an_item_that_someone_else_has_removed() {
+    let cluster = start();
+    let variable = |name| json!({"name": name, "value": "1"});
+    let template = json!({
+        "apiVersion": "v1", "kind": "PodTemplate", "metadata": {"name": "web", "namespace": "default"},
+        "template": {"spec": {
+            "containers": [
+                {"name": "a", "image": "a", "workingDir": "/a", "env": [variable("A"), variable("B")]},
+                {"name": "b", "image": "b", "workingDir": "/b", "env": [variable("A"), variable("B")]},
+            ],
+            "volumes": [
+                {"name": "a", "emptyDir": {"medium": "Memory"}},
+                {"name": "b", "emptyDir": {"medium": "Memory"}},
+            ],
+        }},
+    });
+    apply(&cluster, &[], &template);
+    let spec = &template["template"]["spec"];
+    let firsts = json!({"containers": [spec["containers"][0]], "volumes": [spec["volumes"][0]]});
+    cluster
+        .patch(&path_of(&template), &json!({"template": {"spec": firsts}}))
+        .assert_ok();
+
+    for (removed, is_allowed) in [
+        ("volumes/0/emptyDir/medium", true),
+        ("volumes/1/emptyDir/medium", false),
+        ("volumes/1", true),
+        ("containers/0/env/1", true),
+        ("containers/1/env/1", false),
+        ("containers/1/env/1/value", false),
+        ("containers/1/env", true),
+        ("containers/1/workingDir", true),
+    ] {
+        let mut manifest = template.clone();
+        let removal = json!([{"op": "remove", "path": format!("/template/spec/{removed}")}]);
+        json_patch::patch(
+            &mut manifest,
+            &serde_json::from_value::<json_patch::Patch>(removal).unwrap(),
+        )
+        .unwrap();
+        let dry_run = ["apply", "--dry-run=server", "-f", "-"];
+        let server = cluster.kubectl_with(&dry_run, &manifest.to_string());
+        assert_eq!(
+            server.code == Some(0),
+            is_allowed,
+            "{removed}: {}",
+            server.stderr
+        );
+        let result = check(&cluster, &manifest, i32::from(!is_allowed));
+        assert_eq!(
+            result["violations"]
+                .to_string()
+                .contains("which the cluster lacks"),
+            !is_allowed,
+            "{removed}"
+        );
+    }
+}
+
+#[test]
 fn the_admitted_object_is_what_kubectl_apply_stores() {
     let cluster = start();
     let deployment = |name: &str, labels: Value, container: Value| {

@@ -71,6 +71,7 @@ spec:
   match: {group: example.com, kind: Item, resource: items}
   exceptions:
     - {name: a, path: 'spec.tags["free"]', until: "2999-01-01T00:00:00Z", reason: a trial}
+    - {name: a, path: "spec.disks[b]", until: "2999-01-01T00:00:00Z", reason: it names no item}
   fields:
     - {path: "spec.disks[name].name", change: NoRemoval}
     - {path: "spec.shards[id,ref.zone]", change: Never}
@@ -79,6 +80,9 @@ spec:
     - {path: "spec.tags[*]", rule: self != ""}
     - {path: spec.quota, default: "5", writers: {users: [ann]}}
     - {path: spec.size, rule: self >= oldSelf && self <= 10}
+    - {path: spec.width, rule: "(self > 0 && (self >= oldSelf && self <= 10))"}
+    - {path: spec.seats, default: "100", when: 'object.?spec.?plan.orValue("") == "gold"'}
+    - {path: spec.seats, default: "1", when: 'object.?spec.?plan.orValue("") == "free"', writers: {users: [ann]}}
     - {path: spec.min, rule: "!has(object.spec.limits) || self <= object.spec.limits.max"}
     - {path: spec.zone, required: true, when: object.spec.?pinned.orValue(false)}
     - {path: spec.image, change: Never}

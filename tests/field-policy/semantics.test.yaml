@@ -315,6 +315,10 @@ spec:
     - {name: is none for another, new: {spec: {tags: {free: "", paid: ""}}}, verdict: Denied, message: "spec.tags[paid]"}
     - {name: a comparison with oldSelf skips a create, new: {spec: {size: 5}}, verdict: Allowed}
     - {name: but the rest of the rule does not, new: {spec: {size: 11}}, verdict: Denied, message: "self <= 10 (got 11)"}
+    - {name: whatever its parentheses, new: {spec: {width: 11}}, verdict: Denied, message: "(got 11)"}
+    - {name: which deny no good create, new: {spec: {width: 5}}, verdict: Allowed}
+    - {name: of two defaults the one that applies is free, new: {spec: {plan: free}}, user: {username: bob}, verdict: Allowed, admitted: {spec: {seats: 1}}}
+    - {name: and the other is not, new: {spec: {plan: free, seats: 100}}, user: {username: bob}, verdict: Denied, message: seats may only be written}
     - name: a rule runs when another field that it reads changes
       old: {spec: {min: 3, limits: {max: 5}}}
       new: {spec: {min: 3, limits: {max: 2}}}

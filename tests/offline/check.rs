@@ -2,28 +2,14 @@
 
 use serde_json::json;
 
-use crate::support::{Sandbox, database, run};
+use crate::support::{Sandbox, crd, database, run};
 
-const WIDGETS: &str = "\
-apiVersion: apiextensions.k8s.io/v1
-kind: CustomResourceDefinition
-metadata: {name: widgets.example.com}
-spec:
-  group: example.com
-  scope: Namespaced
-  names: {kind: Widget, plural: widgets}
-  versions:
-    - name: v1
-      served: true
-      storage: true
-      schema:
-        openAPIV3Schema:
-          type: object
-          properties:
-            spec:
-              type: object
-              properties: {country: {type: string}, size: {type: integer, default: 3}}
-";
+fn widgets() -> String {
+    crd(
+        "Widget",
+        &["properties: {country: {type: string}, size: {type: integer, default: 3}}"],
+    )
+}
 
 fn widget(spec: &str) -> String {
     format!("apiVersion: example.com/v1\nkind: Widget\nmetadata: {{name: w}}\nspec: {spec}\n")
@@ -167,7 +153,7 @@ fn crds_among_the_files_apply_to_the_others() {
     sandbox.check(&["m", "--strict"]).exits(1);
 
     let result = &sandbox
-        .write("m/z.yaml", WIDGETS)
+        .write("m/z.yaml", widgets())
         .check(&["m"])
         .exits(0)
         .json()["results"][0];
@@ -189,14 +175,14 @@ fn a_broken_crd_is_denied_and_hides_no_other_result() {
     sandbox.write("m/a.yaml", database("a", "null"));
     sandbox.write(
         "m/crd.yaml",
-        WIDGETS.replace("  names: {kind: Widget, plural: widgets}\n", ""),
+        widgets().replace("  names: {kind: Widget, plural: widgets}\n", ""),
     );
     let done = sandbox.check(&["m"]).exits(1);
     assert_eq!(done.verdicts()[0], "m/a.yaml CREATE a: engine is required");
     assert_eq!(done.json()["results"][1]["allowed"], false);
 
     // Its objects are not judged by it, and that is no error either.
-    let unsound = WIDGETS.replace("{type: string}", "{type: string, maxLength: many}");
+    let unsound = widgets().replace("{type: string}", "{type: string, maxLength: many}");
     sandbox
         .write("m/crd.yaml", unsound)
         .write("m/a.yaml", widget("{}"));

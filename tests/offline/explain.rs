@@ -1,35 +1,18 @@
 //! `holdfast explain`.
 
-use crate::support::{Finished, Sandbox};
+use crate::support::{Finished, Sandbox, crd};
 
-const CRD: &str = "\
-apiVersion: apiextensions.k8s.io/v1
-kind: CustomResourceDefinition
-metadata: {name: queues.example.com}
-spec:
-  group: example.com
-  scope: Namespaced
-  names: {kind: Queue, plural: queues}
-  versions:
-    - name: v1
-      served: true
-      storage: true
-      schema:
-        openAPIV3Schema:
-          type: object
-          properties:
-            spec:
-              type: object
-              x-kubernetes-validations: [{rule: self.size >= oldSelf.size}]
-              properties:
-                size: {type: integer}
-                note: {type: string, x-kubernetes-validations: [{rule: self != 'oldSelf'}]}
-                region: {type: string, x-kubernetes-validations: [{rule: self == oldSelf, message: it is fixed}]}
-";
+const SCHEMA: [&str; 5] = [
+    "x-kubernetes-validations: [{rule: self.size >= oldSelf.size}]",
+    "properties:",
+    "  size: {type: integer}",
+    "  note: {type: string, x-kubernetes-validations: [{rule: self != 'oldSelf'}]}",
+    "  region: {type: string, x-kubernetes-validations: [{rule: self == oldSelf, message: it is fixed}]}",
+];
 
 fn explain(field: &str) -> Finished {
     let sandbox = Sandbox::new();
-    sandbox.write("crd.yaml", CRD);
+    sandbox.write("crd.yaml", crd("Queue", &SCHEMA));
     sandbox.holdfast(&[
         "explain",
         "--policies=policy.yaml",

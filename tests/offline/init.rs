@@ -70,7 +70,7 @@ fn it_overwrites_nothing() {
     let job = fs::read_to_string(sandbox.path(".gitlab/holdfast.yml")).unwrap();
     let job: serde_json::Value = serde_saphyr::from_str(&job).unwrap();
     assert!(
-        job["holdfast"]["script"][1]
+        job["holdfast"]["script"][0]
             .as_str()
             .unwrap()
             .starts_with("holdfast check --git-base")
@@ -90,6 +90,6 @@ fn it_needs_a_repository() {
     sandbox
         .holdfast(&["init"])
         .exits(2)
-        .says("is in no Git repository");
+        .says("cannot find the Git repository");
     assert!(!sandbox.path("holdfast.yaml").exists());
 }

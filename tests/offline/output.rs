@@ -39,6 +39,28 @@ fn text() {
 }
 
 #[test]
+fn one_run_saves_what_a_run_for_each_format_would_print() {
+    let sandbox = mixed();
+    let check = |flags: &[&str]| {
+        let mut command =
+            sandbox.command(&["check", "--policies=policy.yaml", "--old=old.yaml", "m"]);
+        run(command.args(flags).env("CLICOLOR_FORCE", "1"), "")
+    };
+    let saving = check(&["-o=github", "--save=junit=a=b.xml", "--save=text=plain.txt"]);
+    assert_eq!(saving.exits(2).stdout, report(&sandbox, "github").stdout);
+    for (format, file) in [("junit", "a=b.xml"), ("text", "plain.txt")] {
+        let saved = std::fs::read_to_string(sandbox.path(file)).unwrap();
+        assert_eq!(saved, report(&sandbox, format).stdout);
+    }
+    check(&["--save=json=absent/a"])
+        .exits(2)
+        .says("cannot write absent/a");
+    check(&["--save=json"])
+        .exits(2)
+        .says("expected FORMAT=FILE");
+}
+
+#[test]
 fn github() {
     insta::assert_snapshot!(report(&mixed(), "github").exits(2).stdout);
 }

@@ -56,6 +56,25 @@ fn a_secrets_data() {
 }
 
 #[test]
+fn data_is_secret_by_its_resource_whatever_its_kind_is_called() {
+    let sandbox = Sandbox::new();
+    let policy = |kind| {
+        json!({"apiVersion": "holdfast.dev/v1alpha1", "kind": "FieldPolicy", "metadata": {"name": "keys"}, "spec": {
+            "match": {"kind": kind, "resource": "secrets", "group": ""},
+            "fields": [{"path": "data", "change": "Never"}],
+        }})
+    };
+    let render = |kind| {
+        sandbox.write("keys.json", policy(kind).to_string());
+        sandbox
+            .holdfast(&["render", "--packs=none", "--policies=keys.json"])
+            .exits(0)
+            .stdout
+    };
+    assert_eq!(render("secret"), render("Secret"));
+}
+
+#[test]
 fn a_secret_on_the_same_line_as_a_denied_object() {
     let secret = json!({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "s"}, "stringData": {"k": "hunter2"}});
     let denied = json!({"apiVersion": "example.com/v1", "kind": "Database", "metadata": {"name": "a"}, "spec": {"engine": "z"}});

@@ -163,3 +163,31 @@ impl Finished {
             .collect()
     }
 }
+
+/// A namespaced CRD in example.com. `spec` is the rest of that field's schema, one line a string.
+pub fn crd(kind: &str, spec: &[&str]) -> String {
+    let plural = kind.to_lowercase() + "s";
+    let spec = spec.join("\n              ");
+    format!(
+        "\
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {{name: {plural}.example.com}}
+spec:
+  group: example.com
+  scope: Namespaced
+  names: {{kind: {kind}, plural: {plural}}}
+  versions:
+    - name: v1
+      served: true
+      storage: true
+      schema:
+        openAPIV3Schema:
+          type: object
+          properties:
+            spec:
+              type: object
+              {spec}
+"
+    )
+}

@@ -75,24 +75,3 @@ impl Edit for Value {
         }
     }
 }
-
-/// Reads as Go does: what is absent or of another type is empty.
-pub trait Read {
-    fn text(&self) -> &str;
-    fn items(&self) -> &[Value];
-    fn entries(&self) -> impl Iterator<Item = (&String, &Value)>;
-}
-
-impl Read for Value {
-    fn text(&self) -> &str {
-        self.as_str().unwrap_or_default()
-    }
-
-    fn items(&self) -> &[Value] {
-        self.as_array().map_or(&[], Vec::as_slice)
-    }
-
-    fn entries(&self) -> impl Iterator<Item = (&String, &Value)> {
-        self.as_object().into_iter().flatten()
-    }
-}

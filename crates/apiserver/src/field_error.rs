@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use holdfast_cel::go;
-use holdfast_core::{Decision, FieldPath, Gvk, Step, Violation};
+use holdfast_core::{Decision, FieldPath, Gvk, Step, Violation, nearest};
 use serde_json::Value;
 
 /// Longer values are cut short in messages.
@@ -66,6 +66,7 @@ pub struct FieldError {
     value: String,
     pub detail: String,
     hint: Option<String>,
+    pub reads: Vec<FieldPath>,
     /// Set if `detail` may quote values: the field that holds them, and a detail that doesn't.
     discreet: Option<(FieldPath, String)>,
 }
@@ -80,6 +81,7 @@ impl FieldError {
             value: String::new(),
             detail: detail.into(),
             hint: None,
+            reads: Vec::new(),
             discreet: None,
         }
     }
@@ -95,7 +97,7 @@ impl FieldError {
     /// `known` are the fields that it may be a misspelling of.
     pub fn unknown_field<'a>(path: FieldPath, known: impl Iterator<Item = &'a str>) -> Self {
         let hint = match path.0.last() {
-            Some(Step::Field(name)) => nearest(name, known),
+            Some(Step::Field(name)) => nearest(name, known.take(MOST_CANDIDATES)),
             _ => None,
         };
         let detail = format!("unknown field {}", Value::from(path.to_string()));
@@ -157,6 +159,7 @@ impl FieldError {
         let field = Some(self.path).filter(|path| !path.0.is_empty());
         Violation {
             hint: self.hint,
+            reads: self.reads,
             sensitive: hidden,
             ..Violation::new(owner, field, message)
         }
@@ -224,20 +227,6 @@ fn prefixes(steps: &[Step]) -> impl Iterator<Item = &[Step]> {
     (0..=steps.len()).filter_map(|length| steps.get(..length))
 }
 
-fn nearest<'a>(name: &str, known: impl Iterator<Item = &'a str>) -> Option<&'a str> {
-    let allowed = (name.len() / 3).min(2);
-    known
-        .take(MOST_CANDIDATES)
-        .filter(|other| other.len().abs_diff(name.len()) <= allowed)
-        .map(|other| {
-            let distance = strsim::osa_distance(&name.to_lowercase(), &other.to_lowercase());
-            (distance, other)
-        })
-        .filter(|(distance, _)| *distance <= allowed)
-        .min()
-        .map(|(_, other)| other)
-}
-
 /// A value as the server prints it.
 pub fn show(value: &Value) -> String {
     let mut text = match value.as_f64() {
@@ -249,16 +238,4 @@ pub fn show(value: &Value) -> String {
         text.push_str("...");
     }
     text
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_misspelling_gets_the_nearest_name() {
-        let known = || ["labels", "name"].into_iter();
-        assert_eq!(nearest("lables", known()), Some("labels"));
-        assert_eq!(nearest("tables2", known()), None);
-    }
 }

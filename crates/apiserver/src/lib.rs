@@ -18,7 +18,7 @@ mod tests;
 mod validation;
 pub mod vap;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
 pub use builtin::{ONCE_FROZEN, OnceFrozen, built_in_kinds};
 pub use custom::rule_type;
@@ -29,6 +29,7 @@ pub use release::Release;
 use apply::{Layout, Record};
 use custom::Crd;
 use field_error::{Effect, FieldError};
+use foldhash::HashMap;
 use holdfast_core::{Decision, FieldPath, Gvk, Problem, Request};
 use holdfast_yaml::Document;
 
@@ -101,6 +102,11 @@ impl Schemas {
             Some(Schema::BuiltIn(kind)) => Some(kind.describe()),
             None => builtin::Kind::of_any_version(kind).map(builtin::Kind::describe),
         }
+    }
+
+    /// Whether storing such an object can change it.
+    pub fn has_schema(&self, kind: &Gvk) -> bool {
+        self.find(kind).is_some()
     }
 
     /// A custom kind's versions, and whether they convert by a change of `apiVersion` alone.

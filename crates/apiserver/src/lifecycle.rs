@@ -2,10 +2,10 @@
 
 use std::sync::LazyLock;
 
-use holdfast_core::{FieldPath, Object, Request, same};
+use holdfast_core::{FieldPath, Loose, Object, Request, same};
 use serde_json::Value;
 
-use super::edit::{Edit, Read};
+use super::edit::Edit;
 use super::field_error::{FieldError, Reason};
 
 /// Stands in for the uid that the server would draw, so that a rule can read one.

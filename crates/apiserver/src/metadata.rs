@@ -3,10 +3,9 @@
 use std::collections::HashSet;
 
 use holdfast_cel::go::names;
-use holdfast_core::Gvk;
+use holdfast_core::{Gvk, Loose};
 use serde_json::Value;
 
-use super::edit::Read;
 use super::field_error::{Effect, FieldError, Reason};
 use super::place::Place;
 
@@ -87,7 +86,7 @@ fn new_finalizers<'a>(
     metadata: &'a Value,
     stored: &'a Value,
 ) -> impl Iterator<Item = (usize, &'a str)> {
-    let names = |metadata: &'a Value| metadata["finalizers"].items().iter().map(Read::text);
+    let names = |metadata: &'a Value| metadata["finalizers"].items().iter().map(Loose::text);
     let earlier: HashSet<&str> = names(stored).collect();
     names(metadata)
         .enumerate()
@@ -199,7 +198,7 @@ fn validate_annotations(annotations: &Value, place: &Place, faults: &mut Vec<Fie
 }
 
 fn validate_finalizers(finalizers: &Value, place: &Place, faults: &mut Vec<FieldError>) {
-    for name in finalizers.items().iter().map(Read::text) {
+    for name in finalizers.items().iter().map(Loose::text) {
         complain(place, name, names::qualified_name(name), faults);
     }
     let has = |name: &str| finalizers.items().iter().any(|item| item == name);

@@ -15,7 +15,8 @@ pub struct Access {
 }
 
 impl Access {
-    pub async fn client(&self) -> anyhow::Result<Client> {
+    /// Must be called within a runtime.
+    pub fn client(&self) -> anyhow::Result<Client> {
         Client::try_from(self.config()?).map_err(|error| match Error::from(error) {
             Error::Unreachable(cause) => Error::Credentials(cause).into(),
             error => error.into(),

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use futures::future::BoxFuture;
 use kube::client::AuthError;
 use kube::core::Status;
 use serde::de::DeserializeOwned;
@@ -110,11 +111,12 @@ impl Api {
         parse(&self.send_for_text(request).await?)
     }
 
-    pub(super) async fn send_for_text(
+    /// Boxed, or kube's whole client would be compiled again for each crate that awaits it.
+    pub(super) fn send_for_text(
         &self,
         request: http::Request<Vec<u8>>,
-    ) -> Result<String, Error> {
-        let tries = async {
+    ) -> BoxFuture<'_, Result<String, Error>> {
+        let tries = async move {
             let mut retries = 0..RETRIES;
             loop {
                 let answer = self
@@ -128,9 +130,8 @@ impl Api {
                 }
             }
         };
-        timeout(TIMEOUT, tries)
-            .await
-            .map_err(|_| Error::Unreachable(format!("none within {TIMEOUT:?}")))?
+        let late = |_| Err(Error::Unreachable(format!("none within {TIMEOUT:?}")));
+        Box::pin(async move { timeout(TIMEOUT, tries).await.unwrap_or_else(late) })
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use holdfast_core::Gvk;
+use holdfast_core::{Gvk, Loose};
 use http::header::{ACCEPT, HeaderValue};
 use serde_json::Value;
 
@@ -34,7 +34,10 @@ impl Api {
                     "it lacks aggregated discovery, which came with Kubernetes 1.27".into(),
                 ));
             }
-            items(&answer["items"]).for_each(|group| discovery.add(group));
+            answer["items"]
+                .items()
+                .iter()
+                .for_each(|group| discovery.add(group));
         }
         Ok(discovery)
     }
@@ -56,31 +59,25 @@ impl Discovery {
     }
 
     fn add(&mut self, group: &Value) {
-        let name = text(&group["metadata"]["name"]);
-        for version in items(&group["versions"]) {
+        let name = group["metadata"]["name"].text().to_owned();
+        for version in group["versions"].items() {
             if version["freshness"] == "Stale" {
                 self.unavailable.insert(name.clone());
                 continue;
             }
-            let listable = items(&version["resources"])
-                .filter(|it| items(&it["verbs"]).any(|verb| verb == "list"));
+            let listable = version["resources"]
+                .items()
+                .iter()
+                .filter(|it| it["verbs"].items().iter().any(|verb| verb == "list"));
             self.resources.extend(listable.map(|it| Resource {
                 kind: Gvk {
                     group: name.clone(),
-                    version: text(&version["version"]),
-                    kind: text(&it["responseKind"]["kind"]),
+                    version: version["version"].text().to_owned(),
+                    kind: it["responseKind"]["kind"].text().to_owned(),
                 },
-                plural: text(&it["resource"]),
+                plural: it["resource"].text().to_owned(),
                 namespaced: it["scope"] == "Namespaced",
             }));
         }
     }
-}
-
-fn items(list: &Value) -> impl Iterator<Item = &Value> {
-    list.as_array().into_iter().flatten()
-}
-
-fn text(value: &Value) -> String {
-    value.as_str().unwrap_or_default().into()
 }

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use holdfast_core::Gvk;
 use holdfast_facts::{Collection, Facts};
-use holdfast_policy::doors::Definition;
+use holdfast_policy::doors::{Definition, judged_versions};
 use holdfast_policy::{FieldPolicy, PolicySet};
 use kube::api::ListParams;
 use kube::core::Request;
@@ -45,19 +45,24 @@ impl Lookup {
         self.discovery.get_or_try_init(|| self.api.discover()).await
     }
 
-    /// The policy's kind, in a version that the policy sees. `None` if the cluster serves none.
+    /// The policy's kind, in the version in which it sees a write, or else in any. `None` if the cluster serves none.
     pub async fn resource_of(&self, policy: &FieldPolicy) -> Result<Option<&Resource>, Error> {
         let (discovery, target) = (self.discovery().await?, &policy.target);
-        let is_it = |it: &&Resource| {
-            (&it.kind.group, &it.plural) == (&target.group, &target.resource)
-                && policy.lists_version(&it.kind.version)
-        };
-        match discovery.resources.iter().find(is_it) {
-            None if discovery.unavailable.contains(&target.group) => {
-                Err(Error::Unavailable(target.group.clone()))
-            }
-            found => Ok(found),
+        let is_it =
+            |it: &&Resource| (&it.kind.group, &it.plural) == (&target.group, &target.resource);
+        let served: Vec<_> = discovery.resources.iter().filter(is_it).collect();
+        if served.is_empty() && discovery.unavailable.contains(&target.group) {
+            return Err(Error::Unavailable(target.group.clone()));
         }
+        let is_choice = served.len() > 1 && !policy.guards_by_metadata();
+        let definition = match policy.crd_name().filter(|_| is_choice) {
+            Some(name) => self.definition(&name).await?,
+            None => None,
+        };
+        let judged = judged_versions(policy, definition.as_ref()).concat();
+        Ok(served
+            .into_iter()
+            .min_by_key(|it| !judged.contains(&it.kind.version)))
     }
 
     /// The namespace is ignored if the kind has none.

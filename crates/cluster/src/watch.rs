@@ -28,7 +28,7 @@ pub enum Watched {
     Retrying,
     /// The cluster doesn't serve the kind, so nothing is known of it.
     Missing,
-    /// It has never been allowed to list them.
+    /// It has not been allowed to list them for some time.
     Forbidden,
     Synced(Arc<Collection>),
 }
@@ -64,6 +64,27 @@ struct Follower {
     objects: Collection,
     /// A list under way. It replaces `objects` whole, so that no request sees a part of it.
     relisted: Collection,
+}
+
+/// A run of lists that were forbidden.
+enum Refusal {
+    None,
+    Since(Instant),
+    Reported,
+}
+
+impl Refusal {
+    fn has_just_lasted(&mut self) -> bool {
+        match self {
+            Self::None => *self = Self::Since(Instant::now()),
+            Self::Since(start) if start.elapsed() >= FORBIDDEN_PATIENCE => {
+                *self = Self::Reported;
+                return true;
+            }
+            Self::Since(_) | Self::Reported => {}
+        }
+        false
+    }
 }
 
 impl FactWatch {
@@ -133,7 +154,7 @@ impl Follower {
         let config = watcher::Config::default()
             .labels(&selector.to_string())
             .page_size(self.keeping.page_size);
-        let (mut last_failure, mut patience) = (None, Some(Instant::now() + FORBIDDEN_PATIENCE));
+        let (mut last_failure, mut is_pending, mut refusal) = (None, true, Refusal::None);
         // Every failure starts over with a list: a restored etcd or a CRD made anew leaves nothing to resume.
         loop {
             let mut events = watcher::watcher(api.clone(), config.clone()).boxed();
@@ -141,7 +162,7 @@ impl Follower {
                 match events.try_next().await {
                     Ok(Some(event)) => {
                         if self.apply(event) {
-                            (last_failure, patience) = (None, None);
+                            (last_failure, is_pending, refusal) = (None, false, Refusal::None);
                             self.objects.keep_views(&self.views.borrow());
                             publish(Watched::Synced(Arc::new(self.objects.clone())));
                         }
@@ -161,7 +182,7 @@ impl Follower {
                 Some(404) => sleep(MISSING_RETRY).await,
                 _ => {
                     on_error();
-                    if is_news && patience.is_some() {
+                    if is_news && is_pending {
                         publish(Watched::Retrying);
                     }
                     if is_news {
@@ -172,9 +193,9 @@ impl Follower {
                             "cannot watch facts; the last ones seen stay in use"
                         );
                     }
-                    // Waiting for ever would leave the writes that need no such fact without a webhook too.
-                    if code == Some(403) && patience.take_if(|end| *end <= Instant::now()).is_some()
-                    {
+                    // Waiting for ever would leave all writes without a webhook, or judged by stale facts.
+                    if code == Some(403) && refusal.has_just_lasted() {
+                        is_pending = false;
                         tracing::error!(
                             resource,
                             "may not list these facts, so the rules that read them can't be judged"

@@ -18,6 +18,8 @@ pub struct Violation {
     /// The old and new value, shortened to one line. `None` if they are secret or beside the point.
     pub values: Option<String>,
     pub hint: Option<String>,
+    /// The fields that the rule reads, if it is a CRD's. Each stands for all below it.
+    pub reads: Vec<FieldPath>,
     /// The field's source text may not be shown.
     pub sensitive: bool,
     /// A ValidatingAdmissionPolicy's own reason, such as `Forbidden`. `None` is `Invalid`.
@@ -36,14 +38,9 @@ impl Violation {
 
     /// The message, values and hint on one line, without the field.
     pub fn sentence(&self) -> String {
-        let mut sentence = self.message.clone();
-        if let Some(values) = &self.values {
-            sentence.extend([" (", values, ")"]);
-        }
-        if let Some(hint) = &self.hint {
-            sentence.extend(["; hint: ", hint]);
-        }
-        sentence
+        let [open, values, close] = self.values.as_ref().map_or([""; 3], |it| [" (", it, ")"]);
+        let [label, hint] = self.hint.as_ref().map_or([""; 2], |it| ["; hint: ", it]);
+        [&self.message, open, values, close, label, hint].concat()
     }
 
     /// The sentence behind its field, so that it stands alone.

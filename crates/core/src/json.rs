@@ -2,6 +2,36 @@
 
 use serde_json::{Map, Number, Value};
 
+/// Reads as Go does: what is absent or of another type is empty.
+pub trait Loose {
+    fn text(&self) -> &str;
+    fn items(&self) -> &[Value];
+    fn entries(&self) -> impl Iterator<Item = (&String, &Value)>;
+    /// The text, unless it is empty.
+    fn given(&self) -> Option<&str> {
+        Some(self.text()).filter(|it| !it.is_empty())
+    }
+    fn texts(&self) -> impl Iterator<Item = &str> {
+        self.items().iter().filter_map(Value::as_str)
+    }
+}
+
+impl Loose for Value {
+    #[inline]
+    fn text(&self) -> &str {
+        self.as_str().unwrap_or_default()
+    }
+
+    #[inline]
+    fn items(&self) -> &[Value] {
+        self.as_array().map_or(&[], Vec::as_slice)
+    }
+
+    fn entries(&self) -> impl Iterator<Item = (&String, &Value)> {
+        self.as_object().into_iter().flatten()
+    }
+}
+
 /// The fields that every Kubernetes object has. A missing text reads as empty, as in Go.
 pub trait Object {
     fn api_version(&self) -> &str;
@@ -14,27 +44,39 @@ pub trait Object {
 
 impl Object for Value {
     fn api_version(&self) -> &str {
-        self["apiVersion"].as_str().unwrap_or_default()
+        member(self, "apiVersion").map_or("", Loose::text)
     }
 
     fn kind(&self) -> &str {
-        self["kind"].as_str().unwrap_or_default()
+        member(self, "kind").map_or("", Loose::text)
     }
 
     fn name(&self) -> &str {
-        self["metadata"]["name"].as_str().unwrap_or_default()
+        in_metadata(self, "name").map_or("", Loose::text)
     }
 
     fn namespace(&self) -> &str {
-        self["metadata"]["namespace"].as_str().unwrap_or_default()
+        in_metadata(self, "namespace").map_or("", Loose::text)
     }
 
     fn labels(&self) -> Option<&Map<String, Value>> {
-        self["metadata"]["labels"].as_object()
+        in_metadata(self, "labels")?.as_object()
     }
 
     fn annotation(&self, key: &str) -> Option<&str> {
-        self["metadata"]["annotations"][key].as_str()
+        member(in_metadata(self, "annotations")?, key)?.as_str()
+    }
+}
+
+fn in_metadata<'a>(object: &'a Value, name: &str) -> Option<&'a Value> {
+    member(member(object, "metadata")?, name)
+}
+
+/// As `get`. Most maps are small, and there a key's length rules it out without a look at its text.
+pub fn member<'a>(parent: &'a Value, name: &str) -> Option<&'a Value> {
+    match parent.as_object()? {
+        map if map.len() <= 8 => map.iter().find(|(key, _)| *key == name).map(|it| it.1),
+        map => map.get(name),
     }
 }
 

@@ -16,7 +16,7 @@ pub enum Step {
 impl Step {
     pub fn get<'a>(&self, parent: &'a Value) -> Option<&'a Value> {
         match self {
-            Self::Field(name) | Self::Key(name) => parent.get(name),
+            Self::Field(name) | Self::Key(name) => super::member(parent, name),
             Self::Index(index) => parent.get(index),
         }
     }
@@ -60,8 +60,8 @@ impl fmt::Display for FieldPath {
             .iter()
             .enumerate()
             .try_for_each(|(position, step)| match step {
-                Step::Field(name) if position == 0 => write!(f, "{name}"),
-                Step::Field(name) => write!(f, ".{name}"),
+                Step::Field(name) if position == 0 => f.write_str(name),
+                Step::Field(name) => f.write_str(".").and_then(|()| f.write_str(name)),
                 Step::Key(key) => write!(f, "[{key}]"),
                 Step::Index(index) => write!(f, "[{index}]"),
             })

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
+use std::str::FromStr;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -136,7 +137,46 @@ impl FromIterator<Requirement> for Selector {
     }
 }
 
+/// As kubectl's `--selector`, without `<` and `>`.
+impl FromStr for Selector {
+    type Err = ();
+
+    fn from_str(text: &str) -> Result<Self, ()> {
+        let mut is_in_set = false;
+        let parts = text.split(|it| {
+            is_in_set = it == '(' || is_in_set && it != ')';
+            it == ',' && !is_in_set
+        });
+        let parts = parts.map(str::trim).filter(|it| !it.is_empty());
+        parts.map(|it| Requirement::parse(it).ok_or(())).collect()
+    }
+}
+
 impl Requirement {
+    fn parse(text: &str) -> Option<Self> {
+        use Operator::{DoesNotExist, Exists, In, NotIn};
+        let signs = [
+            ("!=", NotIn),
+            ("==", In),
+            ("=", In),
+            (" notin", NotIn),
+            (" in", In),
+        ];
+        let found = signs
+            .into_iter()
+            .find_map(|(sign, it)| Some((text.split_once(sign)?, it)));
+        let (key, operator, values) = match (found, text.strip_prefix('!')) {
+            (Some(((key, values), operator)), _) => {
+                let values = values.trim_matches([' ', '(', ')']).split(',');
+                (key, operator, values.map(str::trim).collect())
+            }
+            (None, Some(key)) => (key, DoesNotExist, Vec::new()),
+            (None, None) => (text, Exists, Vec::new()),
+        };
+        let key = key.trim();
+        (!key.contains([' ', '<', '>'])).then(|| Self::new(key, operator, values))
+    }
+
     pub fn new(
         key: &str,
         operator: Operator,
@@ -213,5 +253,20 @@ mod tests {
             let answer = selector.selects_namespace("shop", Some(&staged(stage)));
             assert_eq!(answer, Some(selected));
         }
+    }
+
+    #[test]
+    fn a_selector_is_read_as_it_is_written() {
+        let text = "a=1, b!=2,c in (1, 2),d notin (3),e,!f,g==";
+        let selector: Selector = text.parse().unwrap();
+        assert_eq!(selector.to_string().parse(), Ok(selector.clone()));
+        let selects = |labels: Value| selector.matches(labels.as_object());
+        assert!(selects(
+            serde_json::json!({"a": "1", "c": "2", "e": "x", "g": ""})
+        ));
+        assert!(!selects(
+            serde_json::json!({"a": "1", "c": "2", "e": "x", "g": "", "d": "3"})
+        ));
+        assert_eq!("a > 1".parse::<Selector>(), Err(()));
     }
 }

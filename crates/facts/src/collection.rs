@@ -1,8 +1,9 @@
 //! The objects of one fact source.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use foldhash::HashMap;
 use rpds::RedBlackTreeMapSync;
 use serde_json::Value;
 

@@ -4,9 +4,9 @@ mod collection;
 mod packed;
 mod view;
 
-use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
+use foldhash::{HashMap, HashMapExt, HashSet};
 use serde_json::Value;
 
 pub use collection::Collection;

@@ -6,7 +6,7 @@
 use std::collections::HashSet;
 
 use holdfast_cluster::kinds;
-use holdfast_core::Object;
+use holdfast_core::{Loose, Object};
 use holdfast_policy::FieldPolicy;
 use holdfast_policy::engine::Share;
 use serde_json::Value;
@@ -62,25 +62,24 @@ impl<'a> Successors<'a> {
 
 /// Each as its group and plural, without a subresource.
 fn resources(vap: &Value) -> impl Iterator<Item = (&str, &str)> {
-    fn texts(list: &Value) -> impl Iterator<Item = &str> {
-        list.as_array()
-            .into_iter()
-            .flatten()
-            .filter_map(Value::as_str)
-    }
     let rules = vap["spec"]["matchConstraints"]["resourceRules"]
-        .as_array()
-        .into_iter()
-        .flatten();
+        .items()
+        .iter();
     rules.flat_map(|rule| {
-        let plurals = || texts(&rule["resources"]).filter_map(|it| it.split('/').next());
-        texts(&rule["apiGroups"]).flat_map(move |group| plurals().map(move |it| (group, it)))
+        let plurals = || {
+            rule["resources"]
+                .texts()
+                .filter_map(|it| it.split('/').next())
+        };
+        rule["apiGroups"]
+            .texts()
+            .flat_map(move |group| plurals().map(move |it| (group, it)))
     })
 }
 
 /// Whether a webhook of the configuration judges everything, and so stands in for VAPs.
 pub fn judges_everything(configuration: &Value) -> bool {
-    let webhooks = configuration["webhooks"].as_array().into_iter().flatten();
+    let webhooks = configuration["webhooks"].items().iter();
     let mut routes = webhooks
         .map(|it| &it["clientConfig"])
         .filter_map(|it| it["service"]["path"].as_str().or(it["url"].as_str()));

@@ -11,7 +11,7 @@ use holdfast_pki::Bundle;
 use holdfast_policy::doors::Survey;
 use holdfast_policy::engine::POLICY_PATH;
 use holdfast_policy::render::{self, Enforce, Target};
-use holdfast_policy::{FieldPolicy, Loaded, PolicySet, stored};
+use holdfast_policy::{FieldPolicy, Loaded, PolicySet, Rights, stored};
 use serde_json::{Value, json};
 
 use super::{names, policy_api};
@@ -111,6 +111,10 @@ impl<'a> Plan<'a> {
             Enforce::Vap => render::webhook_only_in(self.set, &self.target.survey),
             Enforce::Webhook | Enforce::Both => Vec::new(),
         }
+    }
+
+    pub fn rights(&self, policy: &FieldPolicy) -> Rights {
+        policy.rights(self.enforce(), self.set, &self.target.survey)
     }
 
     pub fn enforce(&self) -> Enforce {

@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
 use anyhow::Context;
+use futures::future::LocalBoxFuture;
 use holdfast_cluster::{Owner, Surveyor, kinds};
 use holdfast_core::Object;
 use holdfast_policy::render::Enforce;
@@ -84,8 +85,16 @@ impl Reconciler {
         self.pass_over(loaded, None).await
     }
 
-    /// Reads the registrations, unless they are `known`.
-    pub(super) async fn pass_over(
+    /// Reads the registrations, unless they are `known`. Boxed, so that it is compiled only once.
+    pub(super) fn pass_over<'a>(
+        &'a mut self,
+        loaded: &'a Loaded,
+        known: Option<Registrations>,
+    ) -> LocalBoxFuture<'a, anyhow::Result<Pass>> {
+        Box::pin(self.reconcile(loaded, known))
+    }
+
+    async fn reconcile(
         &mut self,
         loaded: &Loaded,
         known: Option<Registrations>,

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use holdfast_cluster::{Api, Error, Kind, kinds};
+use holdfast_core::Loose;
 use holdfast_pki::{self as pki, Bundle};
 use holdfast_policy::stored::InForce;
 use rustls::pki_types::ServerName;
@@ -220,9 +221,8 @@ fn port_in(ports: &Value) -> Option<u16> {
 fn replicas_in(slice: &Value) -> impl Iterator<Item = Replica> {
     let port = port_in(&slice["ports"]);
     slice["endpoints"]
-        .as_array()
-        .into_iter()
-        .flatten()
+        .items()
+        .iter()
         .filter_map(move |endpoint| {
             Some(Replica {
                 socket: SocketAddr::new(endpoint["addresses"][0].as_str()?.parse().ok()?, port?),

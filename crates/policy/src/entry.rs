@@ -183,13 +183,23 @@ impl Compiler<'_> {
             }
         }
         if let Some(names) = field.writers.clone() {
-            let mut siblings = self
+            let siblings = self
                 .policy
                 .spec
                 .fields
                 .iter()
                 .filter(|it| it.path.parse().as_ref() == Ok(path));
-            let default = siblings.find_map(|it| it.default.clone());
+            // The first default whose `when` holds is the one that is filled in.
+            let default = siblings.rev().fold(None, |later: Option<String>, it| {
+                match (&it.default, &it.when) {
+                    (None, _) => later,
+                    (Some(default), None) => Some(default.clone()),
+                    (Some(default), Some(when)) => {
+                        let later = later.as_deref().unwrap_or("null");
+                        Some(format!("({when}\n) ? dyn({default}\n) : dyn({later}\n)"))
+                    }
+                }
+            });
             let default = self.cel("default", &default, Subject::Write, None)?;
             let visits = [Visit::Fields, Visit::Lost { exact: true }];
             let visits = &visits[..if path.item_levels() > 0 { 2 } else { 1 }];

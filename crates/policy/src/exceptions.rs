@@ -8,7 +8,7 @@ use crate::engine::context::Context;
 use crate::engine::sites::Item;
 use crate::entry::{BadKey, parse_path};
 use crate::format::ExceptionSpec;
-use crate::render::syntax::quote;
+use crate::render::syntax::{get, quote};
 use crate::render::variables::Variables;
 use crate::wording::one_line;
 use crate::{Action, FieldPolicy, PolicySet};
@@ -60,6 +60,8 @@ impl Exception {
             match (own.name(), theirs) {
                 (Some(key), Segment::AllItems) => keys.push((level, key)),
                 (Some(name), _) if theirs.name() != Some(name) => return None,
+                // In `volumes[scratch]` the brackets name a key, and can't pick one item.
+                (None, _) if *own != Segment::AllItems && own != theirs => return None,
                 _ => {}
             }
             level += usize::from(theirs.name().is_none());
@@ -83,10 +85,16 @@ impl Exception {
     fn is_for_in_cel(&self, namespace: &str) -> Vec<String> {
         let tests = [(namespace, &self.namespace), ("name", &self.name)].into_iter();
         let test = |(field, wanted): (&str, &Option<String>)| {
-            Some(format!(
-                r#"request.?{field}.orValue("") == {}"#,
-                quote(wanted.as_ref()?)
-            ))
+            let wanted = quote(wanted.as_ref()?);
+            let own = format!(r#"request.?{field}.orValue("") == {wanted}"#);
+            Some(match field {
+                // The deletion of a collection, as by the namespace controller, names none of its objects.
+                "name" => format!(
+                    "({own} || oldObject != null && {} == {wanted})",
+                    get("dyn(oldObject)", ["metadata", "name"])
+                ),
+                _ => own,
+            })
         };
         tests.filter_map(test).collect()
     }

@@ -11,10 +11,10 @@ use super::{Expression, FieldPolicy};
 /// kubectl keeps a copy of the whole manifest here.
 const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 
-/// What is secret in a kind, by its nature or by any of its policies.
+/// What is secret in a resource, by its nature or by any of its policies.
 pub fn patterns<'a>(
     group: &str,
-    kind: &str,
+    resource: &str,
     policies: impl Iterator<Item = &'a FieldPolicy>,
 ) -> Vec<Pattern> {
     let mut patterns = Vec::new();
@@ -27,7 +27,7 @@ pub fn patterns<'a>(
                 .cloned(),
         );
     }
-    if (group, kind) == ("", "Secret") {
+    if (group, resource) == ("", "secrets") {
         patterns.extend([
             Pattern::of_names(&["data"]),
             Pattern::of_names(&["stringData"]),
@@ -51,7 +51,7 @@ impl Known {
             by_resource.entry(key(policy)).or_default().push(policy);
         }
         let of_resource = |(key, own): ((String, String), Vec<&FieldPolicy>)| {
-            let found = patterns(&key.0, &own[0].target.kind, own.iter().copied());
+            let found = patterns(&key.0, &key.1, own.iter().copied());
             (key, found)
         };
         Self(by_resource.into_iter().map(of_resource).collect())
@@ -63,7 +63,7 @@ impl Known {
 
     fn is_in_fact(&self, fact: &Fact) -> bool {
         let kind = &fact.source.kind;
-        let by_nature = patterns(&kind.group, &kind.kind, [].into_iter());
+        let by_nature = patterns(&kind.group, &fact.source.resource, [].into_iter());
         let secrets = self
             .0
             .get(&(kind.group.clone(), fact.source.resource.clone()))

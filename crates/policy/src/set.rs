@@ -1,7 +1,8 @@
 //! Everything that was loaded, indexed so that unrelated policies cost a request nothing.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 
+use foldhash::{HashMap, HashMapExt};
 use holdfast_apiserver::Schemas;
 use holdfast_apiserver::vap::AdmissionPolicies;
 use holdfast_core::{FieldPath, Gvk, KubeVersion, Object, Pattern, Problem};
@@ -195,7 +196,11 @@ impl PolicySet {
             .and_then(|resource| self.resource(&kind.group, resource))
         {
             Some(resource) => find(&resource.secrets),
-            None => find(&secrets::patterns(&kind.group, &kind.kind, [].into_iter())),
+            None => find(&secrets::patterns(
+                &kind.group,
+                &kind.conventional_resource(),
+                [].into_iter(),
+            )),
         }
     }
 }
@@ -228,7 +233,7 @@ fn index(policies: &[FieldPolicy]) -> HashMap<String, Group> {
             .iter()
             .map(|position| &policies[*position]);
         let target = &policies[resource.policies[0]].target;
-        resource.secrets = secrets::patterns(&target.group, &target.kind, own);
+        resource.secrets = secrets::patterns(&target.group, &target.resource, own);
     }
     groups
 }

@@ -177,6 +177,10 @@ pub fn is_checked(root: &Root, ground: &Ground) -> bool {
 
 /// Whether an earlier root's objects are deleted, if it is gone.
 fn fate(root: &Root, earlier: &Survey, current: &Survey, anchors: &[PathBuf; 2]) -> Prune {
+    // It is still declared, and only not rendered.
+    if current.links.contains_key(&root.id) {
+        return Prune::No;
+    }
     let (mut fate, mut id) = (Prune::Yes, &root.id);
     while let Some(link) = earlier.links.get(id).filter(|_| fate != Prune::No) {
         fate = fate.and(link.cascades).and(Prune::when(!link.is_kept));

@@ -4,14 +4,13 @@ use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
 
-use holdfast_core::{Object as _, Problem};
+use holdfast_core::{Loose, Object as _, Problem};
 use holdfast_source::File;
 use serde_json::Value;
 
 use super::inputs::Inputs;
 use super::locate::Trail;
 use super::root::{Object, Owner, Root};
-use super::values::Loose;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -126,7 +125,7 @@ impl Referents {
                 vec![[kind.into(), object.name().into()]]
             }
             ("source.extensions.fluxcd.io", "ArtifactGenerator") => {
-                let artifacts = object["spec"]["artifacts"].list().iter();
+                let artifacts = object["spec"]["artifacts"].items().iter();
                 artifacts
                     .map(|it| ["ExternalArtifact".into(), it["name"].text().into()])
                     .collect()

@@ -20,6 +20,8 @@ pub struct Inputs {
     seen: HashSet<PathBuf>,
     /// Files that belong to it, although its owner passes over them.
     pub skipped: Vec<PathBuf>,
+    /// Manifests that lie in a chart's folder, and of which the chart makes nothing.
+    pub bystanders: HashSet<PathBuf>,
     /// The folders of its kustomizations and charts.
     pub folders: Vec<PathBuf>,
     settings: Vec<String>,

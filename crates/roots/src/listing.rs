@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use holdfast_core::Loose;
 use holdfast_core::Object as _;
 use holdfast_source::{self as source, Checkout, Tree};
 
@@ -14,7 +15,6 @@ use super::root::Owner;
 use super::scope::Scope;
 use super::survey::Ground;
 use super::tools::Tools;
-use super::values::Loose;
 use super::{Config, Options};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -53,7 +53,7 @@ pub fn list(folder: &Path) -> anyhow::Result<Vec<Listed>> {
             let spec = &value["spec"];
             let places = [spec, &spec["source"]]
                 .into_iter()
-                .chain(spec["sources"].list());
+                .chain(spec["sources"].items());
             let paths = places
                 .map(|it| &it["path"])
                 .chain([&spec["chart"]["spec"]["chart"]]);

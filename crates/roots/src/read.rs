@@ -70,7 +70,7 @@ fn against_commit(reference: &str, options: &Options) -> anyhow::Result<Sides> {
             roots.retain(|it| it.chart.iter().chain(&it.kustomization).all(was_there))
         });
     }
-    let [now, then] = compare::surveys(&grounds);
+    let [now, then] = compare::surveys(&grounds).map(Survey::without_bystanders);
     let used_before: HashSet<_> = then.claims.keys().cloned().collect();
     current.take(now, &grounds[0], false);
     earlier.take(then, &grounds[1], true);
@@ -94,9 +94,10 @@ fn declares_elsewhere(checkout: &Checkout, scope: &Scope) -> bool {
             .map(|it| it.1)
             .filter(|it| it.standing == Standing::Own)
             .collect();
-        files
-            .par_iter()
-            .any(|it| it.content().is_ok_and(|it| may_declare(&it.bytes)))
+        files.par_iter().any(|it| {
+            it.content()
+                .is_ok_and(|it| may_declare(it.text().as_bytes()))
+        })
     };
     let has_others = || {
         checkout

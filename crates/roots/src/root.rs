@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use holdfast_core::{ApplyMode, FieldPath, KubeVersion, Problem};
+use holdfast_core::{ApplyMode, FieldPath, KubeVersion, Problem, Secrets};
 use holdfast_source::File;
 use holdfast_yaml::{self as yaml, Document};
 use serde_json::Value;
@@ -40,6 +40,8 @@ pub struct Root {
     pub objects: Result<Vec<Object>, Failure>,
     /// Rendered documents that are no objects.
     pub problems: Vec<Problem>,
+    /// What it was given of Secrets, which any of its objects may hold.
+    pub secrets: Vec<Value>,
     pub(crate) trail: Trail,
     release: Option<Box<(Release, Unknowns, Arc<Tools>)>>,
 }
@@ -130,6 +132,7 @@ impl Root {
             checked: true,
             objects: Ok(Vec::new()),
             problems: Vec::new(),
+            secrets: Vec::new(),
             trail,
             release: None,
         }
@@ -145,7 +148,12 @@ impl Root {
         let unknowns = &work.unknowns;
         self.namespace = self.namespace.map(|it| unknowns.restore(&it));
         let entry = &self.trail.entry;
-        let place = |failure: Failure| failure.at(&entry.name, Some(self.trail.entry_line()));
+        let place = |mut failure: Failure| {
+            let mut secrets = Secrets::default();
+            work.secrets.iter().for_each(|it| secrets.add_value(it));
+            secrets.conceal_text(&mut failure.problem.message);
+            failure.at(&entry.name, Some(self.trail.entry_line()))
+        };
         self.problems = (work.problems.into_iter())
             .map(|it| place(it.into()).problem)
             .collect();
@@ -163,6 +171,7 @@ impl Root {
                 Err(place(failure))
             }
         };
+        self.secrets = work.secrets;
         let settings = (&self.namespace, self.apply, self.force, self.kube_version);
         work.inputs.setting(format_args!("{settings:?}"));
         self.trail.inputs = Arc::new(work.inputs);

@@ -6,14 +6,14 @@ use std::sync::{Arc, LazyLock};
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD as BASE64;
-use holdfast_core::{FieldPath, Object as _, Step};
+use holdfast_core::{FieldPath, Loose, Object as _, Step};
 use holdfast_source::Content;
 use regex::{Captures, Regex};
 use serde_json::Value;
 
 use super::root::Object;
 use super::tools::Key;
-use super::values::{Loose, rewrite_texts};
+use super::values::rewrite_texts;
 
 /// How a stand-in starts. It is valid in any name, and in any kind of YAML scalar.
 const MARK: &str = "hfvar";
@@ -71,7 +71,6 @@ impl Unknowns {
         }
     }
 
-    /// The entries of a ConfigMap or a Secret, with stand-ins.
     pub fn data_of(&mut self, object: &Object) -> Vec<(String, String)> {
         let value = self.hide(object);
         let mut entries = Vec::new();

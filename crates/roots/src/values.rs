@@ -1,37 +1,16 @@
-//! Reading settings that are kept as plain JSON, where a missing one reads as empty.
+//! Editing settings that are kept as plain JSON.
 
 use holdfast_core::{FieldPath, Step};
 use serde_json::{Map, Value};
 
-pub trait Loose {
-    fn text(&self) -> &str;
-    fn list(&self) -> &[Value];
-    fn given(&self) -> Option<&str> {
-        Some(self.text()).filter(|it| !it.is_empty())
-    }
-    fn texts(&self) -> impl Iterator<Item = &str> {
-        self.list().iter().filter_map(Value::as_str)
-    }
-    fn entries(&self) -> impl Iterator<Item = (&String, &Value)>;
+pub trait Grow {
     /// The entry of this map, which is made a map if it is none.
     fn slot(&mut self, key: &str) -> &mut Value;
     /// Appends to this list, which is made a list if it is none.
     fn append(&mut self, items: impl IntoIterator<Item = Value>);
 }
 
-impl Loose for Value {
-    fn text(&self) -> &str {
-        self.as_str().unwrap_or_default()
-    }
-
-    fn list(&self) -> &[Value] {
-        self.as_array().map_or(&[], Vec::as_slice)
-    }
-
-    fn entries(&self) -> impl Iterator<Item = (&String, &Value)> {
-        self.as_object().into_iter().flatten()
-    }
-
+impl Grow for Value {
     fn slot(&mut self, key: &str) -> &mut Value {
         if !self.is_object() {
             *self = Map::new().into();

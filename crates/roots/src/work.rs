@@ -2,13 +2,15 @@
 
 use std::sync::Arc;
 
-use holdfast_core::{KubeVersion, Problem};
+use holdfast_core::{KubeVersion, Object as _, Problem};
 use holdfast_source::Tree;
+use serde_json::Value;
 
 use super::helm::Release;
 use super::inputs::Inputs;
+use super::root::Object;
 use super::tools::{Tools, url};
-use super::unknown::Unknowns;
+use super::unknown::{Unknowns, has_stand_in};
 
 /// One side of a change.
 pub struct Context {
@@ -33,6 +35,23 @@ pub struct Work {
     pub unknowns: Unknowns,
     /// Rendered documents that are no objects.
     pub problems: Vec<Problem>,
+    /// Secret texts that a renderer is given, and may quote.
+    pub secrets: Vec<Value>,
     /// The root's one chart, if that is in the repository.
     pub release: Option<Release>,
+}
+
+impl Work {
+    /// The entries of a ConfigMap or a Secret, with stand-ins.
+    pub fn data_of(&mut self, object: &Object) -> Vec<(String, String)> {
+        let entries = self.unknowns.data_of(object);
+        if object.value().kind() == "Secret" {
+            let known = entries
+                .iter()
+                .filter(|(_, text)| !has_stand_in(text) || text.contains('\n'));
+            self.secrets
+                .extend(known.map(|(_, text)| text.as_str().into()));
+        }
+        entries
+    }
 }

@@ -79,6 +79,20 @@ impl Repository {
         })
     }
 
+    /// The ref that branches are merged into, as far as Git knows.
+    pub fn default_branch(&self) -> Option<String> {
+        let exists = |name: &&str| self.line(&["rev-parse", "--verify", name]).is_ok();
+        let usual = ["origin/main", "origin/master", "main", "master"];
+        let named = self.line(&["symbolic-ref", "--short", "refs/remotes/origin/HEAD"]);
+        named
+            .ok()
+            .or_else(|| usual.into_iter().find(exists).map(Into::into))
+    }
+
+    pub fn origin(&self) -> Option<String> {
+        self.line(&["remote", "get-url", "origin"]).ok()
+    }
+
     fn advice_if_shallow(&self) -> &'static str {
         match self
             .line(&["rev-parse", "--is-shallow-repository"])

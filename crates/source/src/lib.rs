@@ -17,6 +17,7 @@ use std::sync::Arc;
 
 pub use checkout::{Base, Checkout};
 pub use file::{Content, File, Standing};
+pub use git::Repository;
 pub use history::History;
 use holdfast_yaml::{self as yaml, MAX_FILE_BYTES, Parsed, Reading, SourceFile};
 pub use links::resolve;

@@ -162,5 +162,8 @@ impl Metrics {
 
 /// Keeps a name from a policy file from breaking the page.
 fn label(name: &str) -> String {
-    name.replace(['"', '\\', '\n'], "_")
+    match name.bytes().any(|byte| b"\"\\\n".contains(&byte)) {
+        true => name.replace(['"', '\\', '\n'], "_"),
+        false => name.into(),
+    }
 }

@@ -5,18 +5,18 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use axum::Router;
-use axum::http::{StatusCode, header};
-use axum::routing::get;
+use hyper::header::CONTENT_TYPE;
 use hyper::server::conn::http1;
+use hyper::service::service_fn;
+use hyper::{Request, Response, StatusCode, http};
 use hyper_util::rt::TokioIo;
-use hyper_util::service::TowerToHyperService;
 use tokio::net::TcpListener;
 use tokio::time::{sleep, timeout};
 
 use super::{Metrics, listen};
 
 const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
+const TEXT: &str = "text/plain; charset=utf-8";
 /// A connection serves one request, so none can be held for longer.
 const CONNECTION_TIMEOUT: Duration = Duration::from_secs(10);
 
@@ -40,30 +40,33 @@ pub fn serve_ops(
         .map(drop)
 }
 
+fn page(path: &str, metrics: &Metrics, ready: &AtomicBool) -> http::Result<Response<String>> {
+    let (status, kind, text) = match path {
+        "/healthz" => (StatusCode::OK, TEXT, "ok\n".into()),
+        "/readyz" if ready.load(Ordering::Relaxed) => (StatusCode::OK, TEXT, "ready\n".into()),
+        "/readyz" => (StatusCode::SERVICE_UNAVAILABLE, TEXT, "not ready\n".into()),
+        "/metrics" => match metrics.encode() {
+            Ok(page) => (StatusCode::OK, OPEN_METRICS, page),
+            Err(_) => (StatusCode::INTERNAL_SERVER_ERROR, TEXT, String::new()),
+        },
+        _ => (StatusCode::NOT_FOUND, TEXT, String::new()),
+    };
+    Response::builder()
+        .status(status)
+        .header(CONTENT_TYPE, kind)
+        .body(text)
+}
+
 async fn answer(listener: TcpListener, metrics: Arc<Metrics>, ready: Arc<AtomicBool>) {
-    let readiness = async move || {
-        if ready.load(Ordering::Relaxed) {
-            (StatusCode::OK, "ready\n")
-        } else {
-            (StatusCode::SERVICE_UNAVAILABLE, "not ready\n")
-        }
-    };
-    let page = async move || {
-        let page = metrics
-            .encode()
-            .map_err(|_| StatusCode::INTERNAL_SERVER_ERROR);
-        ([(header::CONTENT_TYPE, OPEN_METRICS)], page)
-    };
-    let routes = Router::new()
-        .route("/healthz", get("ok\n"))
-        .route("/readyz", get(readiness))
-        .route("/metrics", get(page));
     loop {
         let Ok((stream, _)) = listener.accept().await else {
             sleep(Duration::from_millis(50)).await;
             continue;
         };
-        let service = TowerToHyperService::new(routes.clone());
+        let (metrics, ready) = (metrics.clone(), ready.clone());
+        let service = service_fn(move |request: Request<_>| {
+            std::future::ready(page(request.uri().path(), &metrics, &ready))
+        });
         let connection = http1::Builder::new()
             .keep_alive(false)
             .serve_connection(TokioIo::new(stream), service);
@@ -72,7 +75,7 @@ async fn answer(listener: TcpListener, metrics: Arc<Metrics>, ready: Arc<AtomicB
 }
 
 /// Serves health and metrics in the background, if an address is given.
-pub async fn spawn_ops(
+pub fn spawn_ops(
     address: Option<SocketAddr>,
     metrics: Arc<Metrics>,
     ready: Arc<AtomicBool>,

@@ -57,31 +57,22 @@ fn write_lines() {
     }
 }
 
-pub struct Sink;
-
-impl Write for Sink {
-    fn write(&mut self, line: &[u8]) -> io::Result<usize> {
-        static WRITER: Once = Once::new();
-        WRITER.call_once(|| {
-            drop(
-                thread::Builder::new()
-                    .name("logs".into())
-                    .spawn(write_lines),
-            )
-        });
-        let mut queue = queue();
-        if queue.lines.len() < MOST_WAITING_BYTES {
-            queue.lines.extend_from_slice(line);
-        } else {
-            queue.dropped += 1;
-        }
-        if std::mem::take(&mut queue.is_idle) {
-            IDLENESS.notify_all();
-        }
-        Ok(line.len())
+pub fn write(line: &[u8]) {
+    static WRITER: Once = Once::new();
+    WRITER.call_once(|| {
+        drop(
+            thread::Builder::new()
+                .name("logs".into())
+                .spawn(write_lines),
+        )
+    });
+    let mut queue = queue();
+    if queue.lines.len() < MOST_WAITING_BYTES {
+        queue.lines.extend_from_slice(line);
+    } else {
+        queue.dropped += 1;
     }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
+    if std::mem::take(&mut queue.is_idle) {
+        IDLENESS.notify_all();
     }
 }

@@ -1,6 +1,7 @@
 //! Judges one review, and leaves its trace in the logs and metrics.
 
 use std::cell::Cell;
+use std::fmt::Write;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::LazyLock;
 use std::time::Instant;
@@ -17,7 +18,7 @@ use holdfast_telemetry::Metrics;
 use super::review::{Reader, Review};
 use super::state::Snapshot;
 use super::turns::Turn;
-use super::{doors, response};
+use super::{Shared, doors, response};
 
 #[derive(Clone, Copy)]
 pub enum Job {
@@ -102,9 +103,9 @@ pub async fn answer(
     turn: Turn<'_>,
     started: Instant,
     snapshot: &Snapshot,
-    metrics: &Metrics,
+    Shared { metrics, turns, .. }: &Shared,
 ) -> serde_json::Result<Vec<u8>> {
-    let mut decision = turn.run(|| job.decide(&mut review.request, snapshot));
+    let mut decision = turn.run(|| turns.time(|| job.decide(&mut review.request, snapshot)));
     let route = match job {
         Job::Validate(_) => "validate",
         Job::Cascade | Job::Owner => "cascade",
@@ -210,14 +211,17 @@ fn trace(review: &Review, decision: &Decision, metrics: &Metrics) {
             .for_each(|it| metrics.violation(&it.policy, action));
     }
     let log = |event: &str, findings: &mut dyn Iterator<Item = &Violation>| {
-        let rule = |it: &Violation| {
-            it.field.as_ref().map_or_else(
-                || it.policy.clone(),
-                |field| format!("{}: {field}", it.policy),
-            )
-        };
+        let mut rules = String::with_capacity(128);
+        for (index, finding) in findings.take(MOST_FIELDS).enumerate() {
+            rules.extend([if index == 0 { "" } else { ", " }, &finding.policy]);
+            if let Some(field) = &finding.field {
+                // Writing to memory does not fail.
+                let _ = write!(rules, ": {field}");
+            }
+        }
         let request = &review.request;
         tracing::info!(
+            message = event,
             uid = review.uid,
             user = request.user.username,
             operation = request.operation.as_str(),
@@ -225,12 +229,7 @@ fn trace(review: &Review, decision: &Decision, metrics: &Metrics) {
             namespace = request.namespace,
             name = request.name,
             dry_run = request.dry_run,
-            rules = findings
-                .take(MOST_FIELDS)
-                .map(rule)
-                .collect::<Vec<_>>()
-                .join(", "),
-            "{event}"
+            rules,
         );
     };
     if !decision.allowed() {

@@ -3,9 +3,10 @@
 use std::pin::pin;
 use std::time::Duration;
 
-use axum::body::{Body, HttpBody};
-use axum::http::StatusCode;
+use futures::FutureExt;
 use http_body_util::BodyExt;
+use hyper::StatusCode;
+use hyper::body::{Body, Bytes, Incoming};
 use tokio::sync::{Notify, Semaphore, SemaphorePermit};
 use tokio::time::{Instant, timeout};
 
@@ -47,7 +48,7 @@ impl Refusal {
         Self::new(StatusCode::BAD_REQUEST, "malformed", cause)
     }
 
-    pub fn too_slow(cause: impl Into<String>) -> Self {
+    fn too_slow(cause: impl Into<String>) -> Self {
         Self::new(StatusCode::REQUEST_TIMEOUT, "too_slow", cause)
     }
 
@@ -58,7 +59,7 @@ impl Refusal {
 }
 
 pub struct Buffered<'a> {
-    pub bytes: Vec<u8>,
+    pub bytes: Bytes,
     _room: SemaphorePermit<'a>,
 }
 
@@ -88,7 +89,7 @@ impl Default for Buffers {
 
 impl Buffers {
     /// Takes all the room at the start, so that no two uploads wait for each other's.
-    pub async fn read(&self, mut body: Body) -> Result<Buffered<'_>, Refusal> {
+    pub async fn read(&self, mut body: Incoming, limit: Duration) -> Result<Buffered<'_>, Refusal> {
         let declared = body.size_hint().exact();
         let size = declared
             .map_or(Some(MAX_BODY_BYTES), |size| size.try_into().ok())
@@ -98,33 +99,69 @@ impl Buffers {
             ..=SMALL_BODY_BYTES => &self.small,
             _ => &self.large,
         };
-        let room = pool.reserve(size as u32).await?;
-        let mut bytes = Vec::with_capacity(declared.map_or(0, |_| size));
-        let started = Instant::now();
-        while !body.is_end_stream() {
-            let frame = tokio::select! {
-                biased;
-                frame = body.frame() => frame,
-                () = pool.wanted_after(started + STALLED) => {
-                    return Err(Refusal::too_slow("the body stalled while others waited for its memory"));
-                }
-            };
-            let frame = frame.transpose();
-            let unreadable = |error| Refusal::malformed(format!("cannot read the body: {error}"));
-            let Some(frame) = frame.map_err(unreadable)? else {
-                break;
-            };
-            let data = frame.data_ref().map_or(&[][..], |data| data);
-            if bytes.len() + data.len() > size {
-                return Err(Refusal::too_large());
-            }
-            bytes.extend_from_slice(data);
+        // Most bodies come in one piece with their headers, and need neither a timer nor a copy.
+        let first = next_piece(&mut body)
+            .now_or_never()
+            .transpose()?
+            .flatten()
+            .unwrap_or_default();
+        if declared == Some(first.len() as u64)
+            && let Ok(_room) = pool.room.try_acquire_many(size as u32)
+        {
+            return Ok(Buffered {
+                bytes: first,
+                _room,
+            });
         }
-        Ok(Buffered { bytes, _room: room })
+        let too_slow =
+            |_| Refusal::too_slow(format!("the body did not arrive in {} s", limit.as_secs()));
+        Box::pin(timeout(limit, pool.receive(first, body, size)))
+            .await
+            .map_err(too_slow)?
     }
 }
 
+async fn next_piece(body: &mut Incoming) -> Result<Option<Bytes>, Refusal> {
+    let unreadable = |error| Refusal::malformed(format!("cannot read the body: {error}"));
+    let frame = body.frame().await.transpose().map_err(unreadable)?;
+    Ok(frame.map(|it| it.into_data().unwrap_or_default()))
+}
+
 impl Pool {
+    async fn receive(
+        &self,
+        mut piece: Bytes,
+        mut body: Incoming,
+        most: usize,
+    ) -> Result<Buffered<'_>, Refusal> {
+        let _room = self.reserve(most as u32).await?;
+        let mut bytes = Vec::with_capacity(body.size_hint().exact().map_or(0, |_| most));
+        let started = Instant::now();
+        loop {
+            if bytes.len() + piece.len() > most {
+                return Err(Refusal::too_large());
+            }
+            // Taken, because the connection reuses its buffer only if no piece of it is held.
+            bytes.extend_from_slice(&std::mem::take(&mut piece));
+            let next = tokio::select! {
+                biased;
+                next = next_piece(&mut body) => next?,
+                () = self.wanted_after(started + STALLED) => {
+                    return Err(Refusal::too_slow("the body stalled while others waited for its memory"));
+                }
+            };
+            match next {
+                Some(next) => piece = next,
+                None => {
+                    return Ok(Buffered {
+                        bytes: bytes.into(),
+                        _room,
+                    });
+                }
+            }
+        }
+    }
+
     async fn reserve(&self, bytes: u32) -> Result<SemaphorePermit<'_>, Refusal> {
         if let Ok(room) = self.room.try_acquire_many(bytes) {
             return Ok(room);

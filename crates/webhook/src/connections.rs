@@ -7,21 +7,22 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
-use axum::Router;
-use hyper::service::{Service, service_fn};
+use hyper::service::service_fn;
 use hyper_util::rt::{TokioExecutor, TokioIo};
 use hyper_util::server::conn::auto;
-use hyper_util::service::TowerToHyperService;
+use tokio::io::BufReader;
 use tokio::net::{TcpListener, TcpStream};
 use tokio::task::{self, AbortHandle, JoinSet};
 use tokio::time::{sleep, timeout};
 
-use super::Shared;
+use super::{Shared, routes};
 
 /// What one HTTP/2 connection may have in flight. The API server opens another beyond it.
 const MOST_STREAMS: u32 = 100;
 /// HTTP/1.1's read buffer, which also bounds the headers.
 const READ_BUFFER_BYTES: usize = 64 << 10;
+/// By itself, rustls makes a system call for every 4 KiB.
+const SOCKET_BUFFER_BYTES: usize = 32 << 10;
 /// Ample for a handshake and the request that follows it.
 const FIRST_REQUEST: Duration = Duration::from_secs(1);
 
@@ -109,7 +110,7 @@ impl Connections {
 }
 
 /// Returns once `shared.closing` is cancelled and every connection has ended.
-pub async fn accept(listener: TcpListener, routes: Router, shared: Arc<Shared>) {
+pub async fn accept(listener: TcpListener, shared: Arc<Shared>) {
     let (mut connections, clock) = (Connections::default(), Arc::default());
     while let Some(accepted) = shared.closing.run_until_cancelled(listener.accept()).await {
         connections.forget_ended();
@@ -127,7 +128,7 @@ pub async fn accept(listener: TcpListener, routes: Router, shared: Arc<Shared>) 
             connections.close_most_idle(&shared);
         }
         let activity = Arc::new(Activity::new(&clock));
-        let serving = serve(stream, routes.clone(), shared.clone(), activity.clone());
+        let serving = serve(stream, shared.clone(), activity.clone());
         let task = connections.tasks.spawn(serving);
         connections.open.insert(task.id(), (task, activity));
     }
@@ -135,10 +136,11 @@ pub async fn accept(listener: TcpListener, routes: Router, shared: Arc<Shared>) 
     while connections.tasks.join_next().await.is_some() {}
 }
 
-async fn serve(stream: TcpStream, routes: Router, shared: Arc<Shared>, activity: Arc<Activity>) {
+async fn serve(stream: TcpStream, shared: Arc<Shared>, activity: Arc<Activity>) {
     let limits = shared.limits;
     // Without it an answer can wait 40 ms for an acknowledgement. Failing costs only that.
     let _ = stream.set_nodelay(true);
+    let stream = BufReader::with_capacity(SOCKET_BUFFER_BYTES, stream);
     let stream = match timeout(limits.read_timeout(), shared.tls.acceptor().accept(stream)).await {
         Ok(Ok(stream)) if shared.tls.admits(stream.get_ref().1) => stream,
         Ok(Ok(_)) => return shared.metrics.refusal("client_name"),
@@ -156,16 +158,18 @@ async fn serve(stream: TcpStream, routes: Router, shared: Arc<Shared>, activity:
         &shared.closing
     };
 
-    let routes = TowerToHyperService::new(routes);
     let service = service_fn(|request| {
         activity.note_request();
-        routes.call(request)
+        routes::handle(shared.clone(), request)
     });
     let mut builder = auto::Builder::new(TokioExecutor::new());
     builder
         .http1()
         .max_buf_size(READ_BUFFER_BYTES)
+        .auto_date_header(false)
+        .writev(false)
         .http2()
+        .auto_date_header(false)
         .max_concurrent_streams(MOST_STREAMS);
     let mut connection = pin!(builder.serve_connection(TokioIo::new(stream), service));
     let idle = async {

@@ -2,6 +2,7 @@
 
 mod answer;
 mod body;
+mod compact;
 mod connections;
 mod doors;
 mod projected;
@@ -12,7 +13,6 @@ mod review;
 mod routes;
 mod skip;
 mod state;
-mod thin;
 mod tls;
 mod turns;
 
@@ -45,6 +45,7 @@ pub struct Server {
     shared: Arc<Shared>,
     accepting: JoinSet<()>,
     _upkeep: JoinSet<()>,
+    _thread: turns::Thread,
 }
 
 struct Shared {
@@ -63,7 +64,7 @@ struct Shared {
 
 impl Server {
     pub fn start(
-        listener: TcpListener,
+        listener: std::net::TcpListener,
         settings: Settings,
         policies: watch::Receiver<Loaded>,
         facts: FactsFrom,
@@ -81,11 +82,20 @@ impl Server {
             leaving: CancellationToken::new(),
             closing: CancellationToken::new(),
         });
-        let accepting =
-            connections::accept(listener, routes::routes(shared.clone()), shared.clone());
+        let thread = turns::Thread::start()?;
+        let listener = {
+            let _within = thread.handle().enter();
+            TcpListener::from_std(listener)?
+        };
+        let mut accepting = JoinSet::new();
+        accepting.spawn_on(
+            connections::accept(listener, shared.clone()),
+            thread.handle(),
+        );
         Ok(Self {
             _upkeep: JoinSet::from_iter([keep_up(shared.clone(), policies, facts)]),
-            accepting: JoinSet::from_iter([accepting]),
+            accepting,
+            _thread: thread,
             shared,
         })
     }

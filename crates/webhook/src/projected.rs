@@ -14,8 +14,8 @@ pub const MAX_PARSED_BYTES: usize = 96 << 20;
 /// That factor, with room to spare.
 pub const MOST_GROWTH: usize = 128;
 /// Roughly what a value, and a map's first node, take in memory.
-const VALUE_BYTES: usize = 64;
-const MAP_BYTES: usize = 640;
+pub const VALUE_BYTES: usize = 64;
+pub const MAP_BYTES: usize = 640;
 
 /// A map's key, borrowed unless it has escapes.
 #[derive(Deserialize)]

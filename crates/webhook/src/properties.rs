@@ -12,7 +12,7 @@ use serde_json::{Map, Value, json};
 
 use super::projected::MAX_PARSED_BYTES;
 use super::review::{Choice, Reader, Review};
-use super::{skip, thin};
+use super::{compact, skip};
 
 const NAMES: [&str; 4] = ["a", "b", "name", "a<b"];
 const PATHS: [&str; 12] = [
@@ -58,6 +58,8 @@ fn any_value(rng: &mut Rng, depth: u8) -> Value {
                     json!(1),
                     json!(2),
                     json!(-0.5e30),
+                    json!(-3),
+                    json!(u64::MAX),
                     json!("a"),
                     json!(true),
                     Value::Null,
@@ -181,9 +183,17 @@ fn any_review(rng: &mut Rng) -> Vec<u8> {
             "system:serviceaccount:kube-system:generic-garbage-collector",
         ],
     );
+    let more = pick(
+        rng,
+        &[
+            "",
+            r#","uid":"1","groups":["a<b","c"],"extra":{"a":["b"],"c":[]}"#,
+        ],
+    );
+    let dry_run = rng.bool();
     let version = r#""group":"example.com","version":"v1""#;
     let text = format!(
-        r#"{{"kind":"AdmissionReview","apiVersion":"admission.k8s.io/v1","request":{{"uid":"1","kind":{{{version},"kind":"Thing"}},"resource":{{{version},"resource":"things"}},"subResource":"{subresource}","requestKind":{{{version}}},"name":"one","namespace":"shop","operation":"{operation}","userInfo":{{"username":"{user}"}},"object":{new},"oldObject":{old},"dryRun":false,"options":{{"kind":"UpdateOptions"}}}}}}"#
+        r#"{{"kind":"AdmissionReview","apiVersion":"admission.k8s.io/v1","request":{{"uid":"1","kind":{{{version},"kind":"Thing"}},"resource":{{{version},"resource":"things"}},"subResource":"{subresource}","requestKind":{{{version}}},"name":"one","namespace":"shop","operation":"{operation}","userInfo":{{"username":"{user}"{more}}},"object":{new},"oldObject":{old},"dryRun":{dry_run},"options":{{"kind":"UpdateOptions"}}}}}}"#
     );
     text.replace('<', r"\u003c").into()
 }
@@ -266,29 +276,38 @@ fn skipping_takes_only_what_serde_json_takes_and_ends_where_it_does() {
 }
 
 #[test]
-fn a_thinned_review_is_read_and_refused_as_the_whole_one_is() {
+fn the_compact_reader_agrees_with_serde_json() {
     let (mut rng, mut outcomes) = (Rng::with_seed(3), [0; 3]);
     for set in (0..300).filter_map(|seed| any_set(&mut Rng::with_seed(seed))) {
-        let projection: Choice<'_, '_> =
-            &|kind, group, resource| set.projection(kind, group, resource);
-        for _ in 0..40 {
-            let body = any_review(&mut rng);
-            let body = damaged(&mut rng, body);
-            let shown = |read: serde_json::Result<Review>| {
-                read.map(|it| format!("{:?}", it.request))
-                    .map_err(|it| it.to_string())
+        for round in 0..40 {
+            let projection: Choice<'_, '_> = &|kind, group, resource| match round % 4 {
+                0 => &Projection::Everything,
+                _ => set.projection(kind, group, resource),
             };
-            let whole = shown(with_reader(projection, |it| it.read_as_it_is(&body)));
-            assert_eq!(
-                shown(with_reader(projection, |it| it.read(&body))),
-                whole,
-                "{}",
-                String::from_utf8_lossy(&body)
-            );
-            let is_thinned =
-                thin::thinned(&body, projection).is_some_and(|it| it.len() < body.len());
-            outcomes[usize::from(whole.is_ok()) * (1 + usize::from(is_thinned))] += 1;
+            let sound = any_review(&mut rng);
+            let body = damaged(&mut rng, sound.clone());
+            let body = body.trim_ascii_end();
+            let shown = |review: Review, reader: Reader<'_, '_>| {
+                format!("{} {:?} {:?}", review.uid, review.request, reader.allowance)
+            };
+            let any = with_reader(projection, |it| {
+                Some(shown(it.read_any_spelling(body).ok()?, it))
+            });
+            let compact = with_reader(projection, |it| Some(shown(compact::read(body, it)?, it)));
+            if compact.is_some() || body == sound {
+                assert_eq!(compact, any, "{}", String::from_utf8_lossy(body));
+            }
+            outcomes[usize::from(any.is_some()) + usize::from(compact.is_some())] += 1;
         }
     }
-    assert!(outcomes.iter().all(|count| *count > 100), "{outcomes:?}");
+    assert!(outcomes.iter().all(|count| *count > 50), "{outcomes:?}");
+}
+
+#[test]
+fn the_compact_reader_knows_the_api_servers_spelling() {
+    let recorded = include_bytes!("../../../bench/small-allow.json");
+    let review = with_reader(&|_, _, _| &Projection::Everything, |it| {
+        compact::read(recorded, it)
+    });
+    assert_eq!(review.unwrap().request.name, "deployer");
 }

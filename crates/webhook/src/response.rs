@@ -86,7 +86,7 @@ pub fn encode(review: &Review, decision: &Decision) -> serde_json::Result<Vec<u8
         kind: "AdmissionReview",
         response,
     };
-    let mut body = Vec::with_capacity(1024);
+    let mut body = Vec::with_capacity(if allowed { 256 } else { 1024 });
     serde_json::to_writer(&mut body, &envelope).map(|()| body)
 }
 
@@ -115,7 +115,7 @@ fn status<'a>(review: &'a Review, decision: &Decision) -> Status<'a> {
     }
     let lines: Vec<_> = causes
         .iter()
-        .map(|it| format!("{}: {}", it.field, it.message))
+        .map(|it| [&it.field, ": ", &it.message].concat())
         .collect();
     // Flux may delete and recreate an object on `Invalid`, which a passing fault must never cause.
     let reason = decision
@@ -172,7 +172,8 @@ fn audit_annotations(decision: &Decision) -> serde_json::Result<BTreeMap<&'stati
 
 /// The server drops a warning that has a control character, and a terminal obeys one.
 fn printable(text: String) -> String {
-    if text.contains(char::is_control) {
+    // Not `any`, whose early exit would keep the loop from being vectorised.
+    if (text.bytes()).fold(false, |found, byte| found | !matches!(byte, b' '..=b'~')) {
         text.replace(char::is_control, " ")
     } else {
         text

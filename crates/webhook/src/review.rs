@@ -10,14 +10,37 @@ use serde::de::{self, DeserializeSeed, Deserializer, IgnoredAny, MapAccess, Visi
 use serde_json::Value;
 use serde_json::value::RawValue;
 
+use super::compact;
 use super::projected::{Key, MAX_PARSED_BYTES, Projected};
-use super::thin::thinned;
 
 pub const API_VERSION: &str = "admission.k8s.io/v1";
 
 pub struct Review {
     pub uid: String,
     pub request: Request,
+}
+
+impl Review {
+    /// The error names the field that is missing.
+    pub fn of(uid: String, mut request: Request, resource: Resource) -> Result<Self, &'static str> {
+        request.resource = resource.resource;
+        request.resource_api = Some((resource.group, resource.version))
+            .filter(|api| (&api.0, &api.1) != (&request.kind.group, &request.kind.version));
+        request.object.take_if(|it| !it.is_object());
+        request.old_object.take_if(|it| !it.is_object());
+        // The deletion of a collection names none of its objects.
+        if let Some(old) = (request.old_object.as_ref()).filter(|_| request.name.is_empty()) {
+            request.name = holdfast_core::Object::name(old).into();
+        }
+        match (request.operation, &request.object, &request.old_object) {
+            _ if uid.is_empty() => Err("uid"),
+            _ if request.kind.kind.is_empty() => Err("kind"),
+            (Operation::Create | Operation::Update, None, _) => Err("object"),
+            // An update without its old object would pass every rule about change.
+            (Operation::Update | Operation::Delete, _, None) => Err("oldObject"),
+            _ => Ok(Self { uid, request }),
+        }
+    }
 }
 
 /// The error says why the body is no AdmissionReview.
@@ -39,19 +62,11 @@ pub struct Reader<'a, 'p> {
 }
 
 impl Reader<'_, '_> {
-    /// An error's position must be one in the whole body.
     pub fn read(self, body: &[u8]) -> Result<Review, serde_json::Error> {
-        let allowance = self.allowance.get();
-        match thinned(body, self.projection).map(|thin| self.read_as_it_is(&thin)) {
-            Some(read) if read.is_ok() || self.allowance.get() == 0 => read,
-            _ => {
-                self.allowance.set(allowance);
-                self.read_as_it_is(body)
-            }
-        }
+        compact::read(body, self).map_or_else(|| self.read_any_spelling(body), Ok)
     }
 
-    pub fn read_as_it_is(self, body: &[u8]) -> Result<Review, serde_json::Error> {
+    pub fn read_any_spelling(self, body: &[u8]) -> Result<Review, serde_json::Error> {
         let mut json = serde_json::Deserializer::from_slice(body);
         let review = json.deserialize_map(Envelope(self))?;
         json.end().map(|()| review)
@@ -91,7 +106,7 @@ pub struct Resource {
     #[serde(default)]
     pub group: String,
     #[serde(default)]
-    version: String,
+    pub version: String,
     pub resource: String,
 }
 
@@ -171,37 +186,14 @@ impl<'de> Visitor<'de> for Reader<'_, '_> {
             }
         }
         let missing = de::Error::missing_field;
-        if uid.is_empty() {
-            return Err(missing("uid"));
-        }
-        let kind = kind.filter(|it| !it.kind.is_empty());
         request.kind = kind.ok_or_else(|| missing("kind"))?;
         let (resource, reader) = resource.zip(reader).ok_or_else(|| missing("resource"))?;
-        request.resource = resource.resource;
-        request.resource_api = Some((resource.group, resource.version))
-            .filter(|api| (&api.0, &api.1) != (&request.kind.group, &request.kind.version));
         request.operation = operation.ok_or_else(|| missing("operation"))?;
         let [object, old_object] = objects.map(|object| match object {
             Object::Read(value) => Ok(value),
             Object::Early(raw) => reader.deserialize(raw).map_err(de::Error::custom),
         });
-        (request.object, request.old_object) = (
-            Some(object?).filter(Value::is_object),
-            Some(old_object?).filter(Value::is_object),
-        );
-        // The deletion of a collection names none of its objects.
-        if let Some(old) = request
-            .old_object
-            .as_ref()
-            .filter(|_| request.name.is_empty())
-        {
-            request.name = holdfast_core::Object::name(old).into();
-        }
-        // An update without its old object would pass every rule about change.
-        match (request.operation, &request.object, &request.old_object) {
-            (Operation::Create | Operation::Update, None, _) => Err(missing("object")),
-            (Operation::Update | Operation::Delete, _, None) => Err(missing("oldObject")),
-            _ => Ok(Review { uid, request }),
-        }
+        (request.object, request.old_object) = (Some(object?), Some(old_object?));
+        Review::of(uid, request, resource).map_err(missing)
     }
 }

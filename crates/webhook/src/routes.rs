@@ -1,19 +1,18 @@
 //! The webhook's HTTP routes.
 
 use std::cell::Cell;
+use std::convert::Infallible;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::Instant;
 
-use axum::Router;
-use axum::extract::{Request, State};
-use axum::http::{HeaderValue, StatusCode, Version, header};
-use axum::response::{IntoResponse, Response};
-use axum::routing::{get, post};
 use holdfast_policy::doors::{CASCADE_PATH, OWNER_PATH};
 use holdfast_policy::engine::{POLICY_PATH, Share};
 use holdfast_policy::stored::InForce;
-use tokio::time::timeout;
+use http_body_util::Full;
+use hyper::body::{Bytes, Incoming};
+use hyper::header::{self, HeaderValue};
+use hyper::{Method, Request, StatusCode, Version};
 
 use super::Shared;
 use super::answer::{Job, answer};
@@ -25,93 +24,86 @@ use super::turns::Turn;
 const LIGHT_BODY_BYTES: usize = 512 << 10;
 const LIGHT_PARSED_BYTES: usize = 256 << 10;
 
-pub fn routes(shared: Arc<Shared>) -> Router {
-    let job = |job: Job| {
-        post(move |State(shared): State<Arc<Shared>>, request: Request| {
-            handle(job, shared, request)
-        })
-    };
-    let readiness = async |State(shared): State<Arc<Shared>>| {
-        if shared.ready.load(Ordering::Relaxed) {
-            StatusCode::OK
-        } else {
-            StatusCode::SERVICE_UNAVAILABLE
-        }
-    };
-    let in_force = async |State(shared): State<Arc<Shared>>| {
-        let snapshot = shared
-            .snapshot
-            .load_full()
-            .ok_or(StatusCode::SERVICE_UNAVAILABLE)?;
-        let json = serde_json::to_vec(&InForce::of(&snapshot.set, &snapshot.facts));
-        let typed = |json| ([(header::CONTENT_TYPE, "application/json")], json);
-        json.map(typed)
-            .map_err(|_| StatusCode::INTERNAL_SERVER_ERROR)
-    };
-    Router::new()
-        .route(
-            Share::Everything.path(),
-            job(Job::Validate(Share::Everything)),
-        )
-        .route(
-            Share::BesideVaps.path(),
-            job(Job::Validate(Share::BesideVaps)),
-        )
-        .route(CASCADE_PATH, job(Job::Cascade))
-        .route(OWNER_PATH, job(Job::Owner))
-        .route(POLICY_PATH, job(Job::Policy))
-        .route("/mutate", job(Job::Mutate))
-        .route("/probe", job(Job::Probe))
-        .route("/policies", get(in_force))
-        .route("/readyz", get(readiness))
-        .with_state(shared)
+const JSON: &str = "application/json";
+const TEXT: &str = "text/plain; charset=utf-8";
+
+type Response = hyper::Response<Full<Bytes>>;
+
+fn job_at(path: &str) -> Option<Job> {
+    Some(match path {
+        _ if path == Share::Everything.path() => Job::Validate(Share::Everything),
+        _ if path == Share::BesideVaps.path() => Job::Validate(Share::BesideVaps),
+        CASCADE_PATH => Job::Cascade,
+        OWNER_PATH => Job::Owner,
+        POLICY_PATH => Job::Policy,
+        "/mutate" => Job::Mutate,
+        "/probe" => Job::Probe,
+        _ => return None,
+    })
 }
 
-async fn handle(job: Job, shared: Arc<Shared>, request: Request) -> Response {
-    let version = request.version();
-    let mut response = match judge(job, &shared, request).await {
-        Ok(review) => (
-            [(
-                header::CONTENT_TYPE,
-                HeaderValue::from_static("application/json"),
-            )],
-            review,
-        )
-            .into_response(),
-        Err(Refusal {
-            status,
-            reason,
-            cause,
-        }) => {
-            shared.metrics.refusal(reason);
-            (status, cause + "\n").into_response()
-        }
+pub async fn handle(
+    shared: Arc<Shared>,
+    request: Request<Incoming>,
+) -> Result<Response, Infallible> {
+    let (path, version) = (request.uri().path(), request.version());
+    let mut response = match (request.method(), job_at(path)) {
+        (&Method::POST, Some(job)) => match judge(job, &shared, request.into_body()).await {
+            Ok(review) => respond(StatusCode::OK, JSON, review),
+            Err(refusal) => {
+                shared.metrics.refusal(refusal.reason);
+                respond(refusal.status, TEXT, refusal.cause + "\n")
+            }
+        },
+        (_, Some(_)) => respond(StatusCode::METHOD_NOT_ALLOWED, TEXT, ""),
+        (_, None) => page(path, &shared).unwrap_or_else(|status| respond(status, TEXT, "")),
     };
     // Moves busy clients to other replicas between two requests, where closing can't lose one.
     if version < Version::HTTP_2 && shared.leaving.is_cancelled() {
-        response
-            .headers_mut()
-            .insert(header::CONNECTION, HeaderValue::from_static("close"));
+        let close = HeaderValue::from_static("close");
+        response.headers_mut().insert(header::CONNECTION, close);
     }
+    Ok(response)
+}
+
+fn respond(status: StatusCode, kind: &'static str, body: impl Into<Bytes>) -> Response {
+    let mut response = Response::new(Full::new(body.into()));
+    *response.status_mut() = status;
+    let kind = HeaderValue::from_static(kind);
+    response.headers_mut().insert(header::CONTENT_TYPE, kind);
     response
 }
 
-async fn judge(job: Job, shared: &Shared, request: Request) -> Result<Vec<u8>, Refusal> {
-    let limit = shared.limits.read_timeout();
-    let too_slow =
-        |_| Refusal::too_slow(format!("the body did not arrive in {} s", limit.as_secs()));
-    let body = timeout(limit, shared.buffers.read(request.into_body()))
-        .await
-        .map_err(too_slow)??;
+fn page(path: &str, shared: &Shared) -> Result<Response, StatusCode> {
+    match (path, shared.snapshot.load_full()) {
+        ("/readyz", _) if shared.ready.load(Ordering::Relaxed) => {
+            Ok(respond(StatusCode::OK, TEXT, ""))
+        }
+        ("/policies", Some(snapshot)) => {
+            serde_json::to_vec(&InForce::of(&snapshot.set, &snapshot.facts))
+                .map(|json| respond(StatusCode::OK, JSON, json))
+                .map_err(|_| StatusCode::INTERNAL_SERVER_ERROR)
+        }
+        ("/readyz" | "/policies", _) => Err(StatusCode::SERVICE_UNAVAILABLE),
+        _ => Err(StatusCode::NOT_FOUND),
+    }
+}
+
+async fn judge(job: Job, shared: &Shared, body: Incoming) -> Result<Vec<u8>, Refusal> {
+    let body = shared
+        .buffers
+        .read(body, shared.limits.read_timeout())
+        .await?;
     let started = Instant::now();
     let snapshot = shared.snapshot.load_full().ok_or_else(|| {
         let cause = "the facts have not synced yet";
         Refusal::new(StatusCode::SERVICE_UNAVAILABLE, "not_ready", cause)
     })?;
     let read = |allowance: &Cell<usize>| job.read(&body.bytes, &snapshot.set, allowance);
+    let is_light = body.bytes.len() <= LIGHT_BODY_BYTES && !shared.turns.is_wary(started);
     let read_if_light = || {
         let allowance = Cell::new(LIGHT_PARSED_BYTES);
-        let review = (body.bytes.len() <= LIGHT_BODY_BYTES).then(|| read(&allowance));
+        let review = is_light.then(|| read(&allowance));
         review.filter(|_| allowance.get() > 0)
     };
     let (review, turn) = match read_if_light() {
@@ -125,7 +117,7 @@ async fn judge(job: Job, shared: &Shared, request: Request) -> Result<Vec<u8>, R
     let malformed =
         |error| Refusal::malformed(format!("the body is not an AdmissionReview: {error}"));
     let review = review.map_err(malformed)?;
-    answer(job, review, turn, started, &snapshot, &shared.metrics)
+    answer(job, review, turn, started, &snapshot, shared)
         .await
         .map_err(malformed)
 }

@@ -43,7 +43,7 @@ pub fn value(json: &[u8], mut at: usize) -> Option<usize> {
 
 /// The position after a map's key and its colon.
 #[inline(always)]
-pub fn name(json: &[u8], at: usize) -> Option<usize> {
+fn name(json: &[u8], at: usize) -> Option<usize> {
     word(json, at, b"\"")?;
     word(json, string(json, at)?, b":")
 }
@@ -53,27 +53,48 @@ fn word<const N: usize>(json: &[u8], at: usize, word: &[u8; N]) -> Option<usize>
     (json.get(at..)?.first_chunk() == Some(word)).then_some(at + N)
 }
 
+/// The position after a string that has no escapes.
+#[inline(always)]
+pub fn plain_string(json: &[u8], at: usize) -> Option<usize> {
+    word(json, next_special(json, word(json, at, b"\"")?)?, b"\"")
+}
+
 #[inline(always)]
 fn string(json: &[u8], quote: usize) -> Option<usize> {
-    const EACH: u64 = u64::MAX / 0xff;
     let mut at = quote + 1;
     loop {
-        // A review ends in more than these eight bytes after any string of its objects.
-        let bytes = u64::from_le_bytes(*json.get(at..)?.first_chunk()?);
-        let below = |bytes: u64, limit: u64| bytes.wrapping_sub(EACH * limit) & !bytes;
-        let equal = |byte: u8| below(bytes ^ (EACH * u64::from(byte)), 1);
-        let special = (equal(b'"') | equal(b'\\') | below(bytes, 0x20)) & (EACH << 7);
-        if special == 0 {
-            at += 8;
-            continue;
-        }
-        at += special.trailing_zeros() as usize / 8;
+        at = next_special(json, at)?;
         match *json.get(at)? {
             b'"' => return Some(at + 1),
             b'\\' => at = escape(json, at + 1)?,
             _ => return None,
         }
     }
+}
+
+/// Finds a quote, a backslash or a control character, eight bytes at a time. On the short strings of
+/// Kubernetes objects, sonic-rs and simd-json take more than twice as long to check a review.
+#[inline(always)]
+fn next_special(json: &[u8], mut at: usize) -> Option<usize> {
+    const EACH: u64 = u64::MAX / 0xff;
+    loop {
+        let Some(bytes) = json.get(at..)?.first_chunk() else {
+            return near_the_end(json, at);
+        };
+        let bytes = u64::from_le_bytes(*bytes);
+        let below = |bytes: u64, limit: u64| bytes.wrapping_sub(EACH * limit) & !bytes;
+        let equal = |byte: u8| below(bytes ^ (EACH * u64::from(byte)), 1);
+        let special = (equal(b'"') | equal(b'\\') | below(bytes, 0x20)) & (EACH << 7);
+        if special != 0 {
+            return Some(at + special.trailing_zeros() as usize / 8);
+        }
+        at += 8;
+    }
+}
+
+#[cold]
+fn near_the_end(json: &[u8], at: usize) -> Option<usize> {
+    (at..json.len()).find(|at| matches!(json[*at], b'"' | b'\\' | ..0x20))
 }
 
 fn escape(json: &[u8], at: usize) -> Option<usize> {

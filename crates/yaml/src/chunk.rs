@@ -57,7 +57,7 @@ impl Chunk {
         let text = head.text(file);
         match text.rsplit_once('\n') {
             Some((_, last)) => {
-                self.line += text.bytes().filter(|&byte| byte == b'\n').count();
+                self.line += memchr::memchr_iter(b'\n', text.as_bytes()).count();
                 self.column = last.chars().count() + 1;
             }
             None => self.column += text.chars().count(),
@@ -96,12 +96,11 @@ pub fn split(file: &str) -> Vec<Result<Chunk, SyntaxError>> {
 }
 
 fn split_at_separators(file: &str, mut rest: Chunk, chunks: &mut Vec<Result<Chunk, SyntaxError>>) {
-    let mut length = 0;
-    for line in rest.text(file).split_inclusive('\n') {
-        let Some(after) = line.strip_prefix("---").map(str::trim) else {
-            length += line.len();
-            continue;
-        };
+    let (text, offset) = (rest.text(file), rest.bytes.start);
+    let dashes = memchr::memmem::find_iter(text.as_bytes(), "---");
+    for at in dashes.filter(|at| *at == 0 || text.as_bytes()[at - 1] == b'\n') {
+        let line = text[at..].split_inclusive('\n').next().unwrap_or_default();
+        let (after, length) = (line["---".len()..].trim(), offset + at - rest.bytes.start);
         if length > 0 {
             chunks.push(Ok(rest.take(file, length)));
         }
@@ -113,9 +112,8 @@ fn split_at_separators(file: &str, mut rest: Chunk, chunks: &mut Vec<Result<Chun
             chunks.push(Err(SyntaxError::new(rest.line, message)));
         }
         rest.take(file, line.len());
-        length = 0;
     }
-    if length > 0 {
+    if !rest.bytes.is_empty() {
         chunks.push(Ok(rest));
     }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, LazyLock};
 
-use holdfast_core::{FieldPath, Object, Step};
+use holdfast_core::{FieldPath, Object, Step, member};
 use regex::Regex;
 use serde_json::Value;
 
@@ -59,7 +59,7 @@ pub fn read(
             Some(remark) if !lossy => broken(SyntaxError::new(remark.line, remark.message), text),
             _ => (parsed, false),
         };
-    } else if document.value.get("items").is_some() {
+    } else if member(&document.value, "items").is_some() {
         add_items(document, &tree.item_lines, &mut parsed);
     } else {
         add(document, &mut parsed);
@@ -200,13 +200,13 @@ fn refusal(value: &Value) -> Option<(FieldPath, String)> {
         return Some((path, "metadata must be a map".into()));
     }
     for name in ["name", "generateName", "namespace"] {
-        if !is_text(&metadata[name]) {
+        if member(metadata, name).is_some_and(|it| !is_text(it)) {
             return not_text(FieldPath::of_fields(&["metadata", name]));
         }
     }
     for name in ["labels", "annotations"] {
         let path = || FieldPath::of_fields(&["metadata", name]);
-        match &metadata[name] {
+        match member(metadata, name).unwrap_or(&Value::Null) {
             Value::Null => {}
             Value::Object(entries) => {
                 if let Some((key, _)) = entries.iter().find(|(_, value)| !is_text(value)) {
@@ -255,9 +255,12 @@ fn settle_nulls(document: &mut Document) {
 /// Two of the three keys, so that one misspelled key does not hide a manifest. Chart.yaml has one.
 fn resembles_object(value: &Value) -> bool {
     match value {
-        Value::Object(fields) => {
+        Value::Object(_) => {
             let keys = ["apiVersion", "kind", "metadata"];
-            keys.iter().filter(|key| fields.contains_key(**key)).count() >= 2
+            keys.iter()
+                .filter(|key| member(value, key).is_some())
+                .count()
+                >= 2
         }
         Value::Array(items) => items.iter().any(resembles_object),
         _ => false,

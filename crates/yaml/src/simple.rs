@@ -28,7 +28,8 @@ pub fn parse(text: &str) -> Option<(Value, usize)> {
     let lines_above = lines.read.checked_sub(1)?;
     let value = lines.map(0, 0)?;
     // A List's items each need their line.
-    (lines.current.is_none() && value.get("items").is_none()).then_some((value, lines_above))
+    (lines.current.is_none() && holdfast_core::member(&value, "items").is_none())
+        .then_some((value, lines_above))
 }
 
 struct Lines<'a> {
@@ -43,8 +44,9 @@ impl Lines<'_> {
     fn advance(&mut self) {
         self.current = None;
         while self.current.is_none() && !self.rest.is_empty() {
-            let (line, rest) = self.rest.split_once('\n').unwrap_or((self.rest, ""));
-            (self.rest, self.read) = (rest, self.read + 1);
+            let end = memchr::memchr(b'\n', self.rest.as_bytes()).unwrap_or(self.rest.len());
+            let (line, rest) = self.rest.split_at(end);
+            (self.rest, self.read) = (rest.get(1..).unwrap_or_default(), self.read + 1);
             let content = line.trim_ascii_start();
             if !content.is_empty() && !content.starts_with('#') {
                 self.current = Some((line.len() - content.len(), content.trim_ascii_end()));

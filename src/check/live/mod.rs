@@ -46,7 +46,7 @@ pub struct Cluster {
 
 impl Cluster {
     pub async fn connect(access: &Access) -> Result<Self, Problem> {
-        let client = access.client().await;
+        let client = access.client();
         let client = client.map_err(|error| problem(format!("{error:#}")))?;
         let namespace = client.default_namespace().into();
         let api = Api::reading(client.clone());

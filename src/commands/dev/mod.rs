@@ -22,7 +22,6 @@ use holdfast_policy::engine::Share;
 use holdfast_policy::render::Enforce;
 use holdfast_telemetry::{self as telemetry, Metrics};
 use holdfast_webhook::{ClientAuth, FactsFrom, Identity, Limits, Server, Settings};
-use tokio::net::TcpListener;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::watch::Receiver;
 
@@ -70,12 +69,11 @@ async fn develop(args: Args) -> anyhow::Result<()> {
     let metrics = Arc::new(Metrics::default());
     let files = Sources::from(args.rules.clone());
     let url = args.cluster.access().config()?.cluster_url.to_string();
-    let api = Owner::Dev.api(args.cluster.client().await?);
+    let api = Owner::Dev.api(args.cluster.client()?);
     let _lock = Lock::take(&url)?;
     let policies = load(&api, &files, &url).await?;
 
-    let listener = TcpListener::bind(args.listen).await;
-    let listener = listener.with_context(|| format!("cannot listen on {}", args.listen))?;
+    let listener = telemetry::listen(args.listen)?;
     let socket = listener.local_addr()?;
     let now = time::OffsetDateTime::now_utc();
     let authority = Authority::generate(now)?;
@@ -98,7 +96,7 @@ async fn develop(args: Args) -> anyhow::Result<()> {
         trust: authority.certificate.into(),
         ready: Arc::default(),
     };
-    telemetry::spawn_ops(args.ops_listen, metrics.clone(), session.ready.clone()).await?;
+    telemetry::spawn_ops(args.ops_listen, metrics.clone(), session.ready.clone())?;
     let writer = Writer::new(
         api.clone(),
         Owner::Dev,

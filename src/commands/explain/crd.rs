@@ -1,6 +1,6 @@
 //! What a CRD's own rules say about changing a field.
 
-use holdfast_core::Object;
+use holdfast_core::{Loose, Object};
 use holdfast_policy::PolicySet;
 use serde_json::Value;
 
@@ -20,7 +20,11 @@ pub fn reasons(set: &PolicySet, subject: &Subject) -> Vec<Reason> {
         found: Vec::new(),
     };
     let names: Vec<_> = subject.names().collect();
-    for version in items(&crd["spec"]["versions"]).filter(|it| it["name"] == kind.version) {
+    for version in crd["spec"]["versions"]
+        .items()
+        .iter()
+        .filter(|it| it["name"] == kind.version)
+    {
         search.visit(&version["schema"]["openAPIV3Schema"], "", Some(&names));
     }
     search.found
@@ -34,7 +38,7 @@ struct Search<'a> {
 impl Search<'_> {
     /// `ahead` is the rest of the way to the field in question, and `None` below it.
     fn visit(&mut self, schema: &Value, path: &str, ahead: Option<&[&str]>) {
-        for rule in items(&schema["x-kubernetes-validations"]) {
+        for rule in schema["x-kubernetes-validations"].items() {
             self.found.extend(self.reason(rule, path, ahead));
         }
         if schema["items"].is_object() {
@@ -90,8 +94,4 @@ impl Search<'_> {
             }),
         })
     }
-}
-
-fn items(list: &Value) -> impl Iterator<Item = &Value> {
-    list.as_array().into_iter().flatten()
 }

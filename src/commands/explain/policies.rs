@@ -1,5 +1,6 @@
 //! What FieldPolicies, and so the packs, say about changing a field.
 
+use holdfast_core::Loose;
 use holdfast_policy::{Action, FieldPolicy, PolicySet};
 use serde_json::Value;
 
@@ -39,7 +40,8 @@ fn of_policy(policy: &FieldPolicy, subject: &Subject) -> Vec<Reason> {
         || !target.namespace_selector.is_empty();
     let reasons = policy.entries.iter().filter_map(|entry| {
         let (written, relation) = (&spec["fields"][entry.index], subject.relation(&entry.path)?);
-        let excepted: Vec<_> = texts(&written["except"])
+        let excepted: Vec<_> = written["except"]
+            .texts()
             .filter_map(|it| subject.relation(&it.parse().ok()?))
             .collect();
         let mut clauses = clauses(written, excepted.contains(&Relation::Holds));
@@ -99,7 +101,7 @@ fn of_policy(policy: &FieldPolicy, subject: &Subject) -> Vec<Reason> {
 
 /// `is_excepted` leaves out the keys that `except` applies to.
 fn clauses(entry: &Value, is_excepted: bool) -> Vec<String> {
-    let except: Vec<_> = texts(&entry["except"]).collect();
+    let except: Vec<_> = entry["except"].texts().collect();
     let but = if except.is_empty() {
         String::new()
     } else {
@@ -135,14 +137,7 @@ fn clauses(entry: &Value, is_excepted: bool) -> Vec<String> {
 }
 
 fn people(names: &Value) -> Option<String> {
-    let users = texts(&names["users"]).map(|it| format!("the user {it}"));
-    let groups = texts(&names["groups"]).map(|it| format!("the group {it}"));
+    let users = names["users"].texts().map(|it| format!("the user {it}"));
+    let groups = names["groups"].texts().map(|it| format!("the group {it}"));
     users.chain(groups).reduce(|a, b| format!("{a} or {b}"))
-}
-
-fn texts(list: &Value) -> impl Iterator<Item = &str> {
-    list.as_array()
-        .into_iter()
-        .flatten()
-        .filter_map(Value::as_str)
 }

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use anyhow::{anyhow, bail};
-use holdfast_core::{Gvk, Pattern, Segment};
+use holdfast_core::{Gvk, Pattern, Segment, nearest};
 use holdfast_policy::PolicySet;
 
 /// What kubectl takes for the built-in kinds.
@@ -173,10 +173,8 @@ fn kind_called(
 }
 
 fn suggestion<'a>(given: &str, known: impl Iterator<Item = &'a str>) -> String {
-    let near = known
-        .map(|it| (strsim::damerau_levenshtein(given, it), it))
-        .min();
-    near.filter(|(distance, _)| (1..=2).contains(distance))
-        .map(|(_, it)| format!(" (did you mean {it:?}?)"))
+    nearest(given, known)
+        .filter(|it| *it != given)
+        .map(|it| format!(" (did you mean {it:?}?)"))
         .unwrap_or_default()
 }

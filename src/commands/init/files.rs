@@ -88,8 +88,7 @@ pub fn gitlab() -> String {
     - (cd /tmp && curl -fsSL -O "$RELEASE/$name.tar.gz" -O "$RELEASE/$name.tar.gz.sha256" && sha256sum -c "$name.tar.gz.sha256" && tar -xzf "$name.tar.gz")
     - export PATH="/tmp/$name:$PATH"
   script:
-    - holdfast check --git-base "$CI_MERGE_REQUEST_DIFF_BASE_SHA" --fetch --output junit . >holdfast.xml || true
-    - holdfast check --git-base "$CI_MERGE_REQUEST_DIFF_BASE_SHA" --fetch .
+    - holdfast check --git-base "$CI_MERGE_REQUEST_DIFF_BASE_SHA" --fetch --save junit=holdfast.xml .
   artifacts:
     when: always
     reports: {{junit: holdfast.xml}}

@@ -1,7 +1,6 @@
 //! `holdfast init`: looks at a repository, and writes `holdfast.yaml` and a CI job. It overwrites nothing.
 
 mod files;
-mod repository;
 
 use std::fmt::Write as _;
 use std::fs::{self, File};
@@ -11,10 +10,10 @@ use std::process::ExitCode;
 
 use anyhow::Context;
 use holdfast_core::{KubeVersion, printable};
+use holdfast_source::Repository;
 
 use crate::check;
 use crate::report::{self, Report, count};
-use repository::Repository;
 
 /// A longer list ends with the number of the rest.
 const LISTED: usize = 12;
@@ -42,21 +41,17 @@ enum Ci {
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
-    let repository = Repository::at(&args.path)?;
-    std::env::set_current_dir(&repository.top)?;
+    let repository = Repository::holding(&args.path)?;
+    let base = repository.default_branch().unwrap_or("origin/main".into());
+    std::env::set_current_dir(&repository.root)?;
     let mut text = describe(&check::run(check::Options {
         paths: vec![".".into()],
         ..Default::default()
     }))?;
 
     text += &create("holdfast.yaml", &files::config(args.kube_version))?;
-    let usual = if repository.is_on_gitlab {
-        Ci::Gitlab
-    } else {
-        Ci::Github
-    };
-    match args.ci.unwrap_or(usual) {
-        Ci::Github => text += &create(files::GITHUB, &files::github(&repository.base))?,
+    match args.ci.unwrap_or_else(|| usual_ci(&repository)) {
+        Ci::Github => text += &create(files::GITHUB, &files::github(&base))?,
         Ci::Gitlab if is_taken(files::GITLAB) => {
             text += &create(files::GITLAB_PART, &files::gitlab())?;
             writeln!(
@@ -78,9 +73,19 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     writeln!(
         text,
         "\nTo check a branch, run:\n  {}",
-        printable(&files::command(&repository.base))
+        printable(&files::command(&base))
     )?;
     report::print(&text)
+}
+
+fn usual_ci(repository: &Repository) -> Ci {
+    let origin = repository.origin().unwrap_or_default();
+    let seems_gitlab = origin.contains("gitlab") || is_taken(files::GITLAB);
+    if seems_gitlab && !origin.contains("github.com") {
+        Ci::Gitlab
+    } else {
+        Ci::Github
+    }
 }
 
 fn describe(survey: &Report) -> Result<String, std::fmt::Error> {

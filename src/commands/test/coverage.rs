@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use holdfast_core::{FieldPath, Object, Operation, Problem};
+use holdfast_core::{FieldPath, Loose, Object, Operation, Problem};
 use holdfast_policy::PolicySet;
 use holdfast_yaml::Document;
 
@@ -67,7 +67,7 @@ impl Coverage {
                     "the deletion guard",
                 );
             }
-            let listed = |key: &str| spec[key].as_array().map_or(&[][..], Vec::as_slice);
+            let listed = |key: &str| spec[key].items();
             for index in 0..listed("deleteRules").len() {
                 let place = path(&["spec", "deleteRules"]).index(index);
                 add(

@@ -21,7 +21,7 @@ pub struct Trial {
 impl Trial {
     pub fn run(set: &PolicySet, given_facts: &[Value], suite: &Suite, case: &Case) -> Self {
         let facts = given_facts.iter().chain(&suite.facts).chain(&case.facts);
-        let facts = engine::facts_of(set, facts.cloned());
+        let facts = engine::facts_of(set, facts);
         let request = request(set, suite, case);
         let decision = engine::admit(set, &facts, request.clone());
         let mut admitted = request.object.clone().unwrap_or_default();

@@ -71,6 +71,9 @@
 - {delete: /api/v1/namespaces/shop, refused: 'Database shop/orders would be deleted with it: deletion is guarded', open: true}
 - {delete: /api/v1/namespaces/shop, user: rescue, refused: 'hint: delete that object first', open: true}
 - {delete: /api/v1/namespaces/released}
+- {delete: /api/v1/namespaces/bank, refused: Vault bank/gold would be deleted with it, open: true}
+- {delete: /apis/example.com/v1/namespaces/bank/vaults, refused: may never be deleted}
+- {delete: /apis/example.com/v1/namespaces/old/vaults, waits: [webhook]}
 - {delete: /api/v1/namespaces/busy, refused: 'ConfigMap busy/job would be deleted with it: wait for the migration', open: true}
 - {delete: /api/v1/namespaces/pinned, refused: Pod pinned/pinned would be deleted with it, open: true}
 - {delete: /api/v1/namespaces/trial, warns: Cache trial/pages would be deleted with it}

@@ -71,6 +71,14 @@ fn furnish(cluster: &Cluster) {
     (versions[1]["name"], versions[1]["storage"]) = ("v1beta1".into(), false.into());
     cluster.establish(&databases);
     cluster.install_crd("example.com", "Cache");
+    let mut vaults = crd("example.com", "Vault");
+    let versions = vaults["spec"]["versions"].as_array_mut().unwrap();
+    versions.push(versions[0].clone());
+    json_patch::merge(
+        &mut versions[1],
+        &json!({"name": "v1alpha1", "served": false, "storage": false}),
+    );
+    cluster.establish(&vaults);
 
     let mut uids = HashMap::new();
     for mut object in serde_saphyr::from_str::<Vec<Value>>(include_str!("objects.yaml")).unwrap() {

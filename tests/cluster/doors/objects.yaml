@@ -59,3 +59,7 @@
 - {apiVersion: v1, kind: Pod, metadata: {name: pinned, namespace: pinned, annotations: {holdfast.dev/allow-delete: "true"}}, spec: *pod}
 - {apiVersion: v1, kind: Namespace, metadata: {name: busy}}
 - {apiVersion: v1, kind: ConfigMap, metadata: {name: job, namespace: busy}, data: {phase: Migrating}}
+- {apiVersion: v1, kind: Namespace, metadata: {name: bank}}
+- {apiVersion: v1, kind: Namespace, metadata: {name: old}}
+- {apiVersion: example.com/v1, kind: Vault, metadata: {name: gold, namespace: bank}}
+- {apiVersion: example.com/v1, kind: Vault, metadata: {name: empty, namespace: old}}

@@ -103,3 +103,11 @@ metadata: {name: migrations}
 spec:
   match: {kind: ConfigMap, resource: configmaps}
   deleteRules: [{rule: 'oldObject.?data.?phase.orValue("") != "Migrating"', message: wait for the migration}]
+---
+apiVersion: holdfast.dev/v1alpha1
+kind: FieldPolicy
+metadata: {name: vaults}
+spec:
+  match: {group: example.com, kind: Vault, resource: vaults, versions: [v1alpha1]}
+  deletion: Never
+  exceptions: [{namespace: old, name: empty, until: "2999-01-01T00:00:00Z", reason: emptied}]

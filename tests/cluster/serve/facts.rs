@@ -117,7 +117,12 @@ fn facts_that_may_not_be_listed_fail_only_the_rules_that_read_them() {
     plain["spec"]["paramKind"] = json!({"apiVersion": "v1", "kind": "Secret"});
     plain["spec"]["matchConstraints"]["resourceRules"] = json!([{"apiGroups": ["*"], "apiVersions": ["*"], "operations": ["UPDATE"], "resources": ["*"]}]);
     binding["spec"]["paramRef"] = json!({"name": "limits", "parameterNotFoundAction": "Allow"});
-    site.write("policy.json", &list_of(&[plain, binding]));
+    let optional = json!({"apiVersion": "holdfast.dev/v1alpha1", "kind": "FieldPolicy", "metadata": {"name": "zones"}, "spec": {
+        "match": {"group": "example.com", "kind": "Thing", "resource": "things"},
+        "facts": {"zones": {"apiVersion": "v1", "kind": "ConfigMap", "keyedBy": "metadata.name"}},
+        "fields": [{"path": "spec.zone", "rule": "self == 'home' || !has(facts.zones) || self in facts.zones"}],
+    }});
+    site.write("policy.json", &list_of(&[plain, binding, optional]));
     cluster.create(&json!({"apiVersion": "v1", "kind": "ServiceAccount", "metadata": {"name": "nobody", "namespace": "default"}})).assert_ok();
     let kubeconfig = cluster.kubeconfig_of("default", "nobody");
     let flags = [
@@ -129,7 +134,8 @@ fn facts_that_may_not_be_listed_fail_only_the_rules_that_read_them() {
 
     let serve = site.launch(Command::new(env!("CARGO_BIN_EXE_holdfast")), &flags);
     wait_until("serve is ready", || serve.readiness() == Some(200));
-    assert_eq!(verdict(&serve, "a"), "allowed");
+    assert_eq!(verdict(&serve, "home"), "allowed");
+    assert!(verdict(&serve, "east").contains("the set of ConfigMap objects is not known"));
     let update = serve.validate(&review(Some(thing(json!({}))), thing(json!({}))));
     assert_eq!(update["status"]["code"], 500, "{update}");
     assert!(

@@ -2,11 +2,11 @@
 
 use serde_json::json;
 
-use super::{BOOTSTRAP, Change, QUEUE, QUEUES, fields, result, sync};
+use super::{BOOTSTRAP, Change, QUEUE, fields, queues, result, sync};
 
 #[test]
 fn a_narrowed_field_warns_at_the_crd_and_at_each_object_that_it_hits() {
-    let change = Change::from(&[("crd.yaml", QUEUES), ("queue.yaml", QUEUE)]);
+    let change = Change::from(&[("crd.yaml", &queues()), ("queue.yaml", QUEUE)]);
     change.edit("crd.yaml", "{type: integer}", "{type: integer, maximum: 7}");
     let done = change
         .check(&[])
@@ -40,7 +40,7 @@ fn a_root_borrows_a_crd_of_one_form_and_a_cluster_none() {
     let faulty = QUEUE.replace("days", "dys");
     let change = Change::from(&[
         ("a/kustomization.yaml", "resources: [crd.yaml]\n"),
-        ("a/crd.yaml", QUEUES),
+        ("a/crd.yaml", &queues()),
         ("app/kustomization.yaml", "resources: [queue.yaml]\n"),
         ("app/queue.yaml", QUEUE),
     ]);
@@ -50,9 +50,9 @@ fn a_root_borrows_a_crd_of_one_form_and_a_cluster_none() {
         .exits(1)
         .says("spec.dys");
 
-    let rival = QUEUES.replace("days", "dys");
+    let rival = queues().replace("days", "dys");
     let change = Change::from(&[
-        ("a.yaml", QUEUES),
+        ("a.yaml", &queues()),
         ("b.yaml", &rival),
         ("app/kustomization.yaml", "resources: [queue.yaml]\n"),
         ("app/queue.yaml", QUEUE),
@@ -70,7 +70,7 @@ fn a_root_borrows_a_crd_of_one_form_and_a_cluster_none() {
         BOOTSTRAP,
         ("cluster/syncs.yaml", &syncs),
         ("app/queue.yaml", QUEUE),
-        ("crd.yaml", QUEUES),
+        ("crd.yaml", &queues()),
     ]);
     change
         .write("app/queue.yaml", &faulty)
@@ -82,8 +82,8 @@ fn a_root_borrows_a_crd_of_one_form_and_a_cluster_none() {
 #[test]
 fn two_copies_among_plain_files_each_judge_their_neighbours() {
     let change = Change::from(&[
-        ("lab/crd.yaml", &QUEUES.replace("days", "hours")),
-        ("prod/crd.yaml", QUEUES),
+        ("lab/crd.yaml", &queues().replace("days", "hours")),
+        ("prod/crd.yaml", &queues()),
     ]);
     change
         .write("lab/queue.yaml", QUEUE)
@@ -104,8 +104,10 @@ fn two_copies_among_plain_files_each_judge_their_neighbours() {
 fn holdfast_yaml_gives_the_flags_defaults() {
     let config =
         "apiVersion: holdfast.dev/v1alpha1\nkind: Config\ncrds: [vendor]\nexclude: [vendor/]\n";
-    let bundle =
-        format!("{QUEUES}---\napiVersion: v1\nkind: Pod\nmetadata: {{name: Not_A_Name}}\n");
+    let bundle = format!(
+        "{}---\napiVersion: v1\nkind: Pod\nmetadata: {{name: Not_A_Name}}\n",
+        queues()
+    );
     let change = Change::from(&[("holdfast.yaml", config), ("vendor/all.yaml", &bundle)]);
     let done = change
         .write("queue.yaml", QUEUE)

@@ -9,7 +9,7 @@ mod unknown;
 
 use serde_json::Value;
 
-use crate::support::{Finished, Sandbox, run};
+use crate::support::{Finished, Sandbox, crd, run};
 
 /// A repository whose files are committed. Whatever is written afterwards is the change.
 pub struct Change(Sandbox);
@@ -109,28 +109,16 @@ spec:
 
 pub const SETTINGS: &str = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: settings}\n";
 
-pub const QUEUES: &str = "\
-apiVersion: apiextensions.k8s.io/v1
-kind: CustomResourceDefinition
-metadata: {name: queues.example.com}
-spec:
-  group: example.com
-  scope: Namespaced
-  names: {kind: Queue, plural: queues}
-  versions:
-    - name: v1
-      served: true
-      storage: true
-      schema:
-        openAPIV3Schema:
-          type: object
-          properties:
-            spec:
-              type: object
-              properties:
-                engine: {type: string}
-                days: {type: integer}
-";
+pub fn queues() -> String {
+    crd(
+        "Queue",
+        &[
+            "properties:",
+            "  engine: {type: string}",
+            "  days: {type: integer}",
+        ],
+    )
+}
 
 pub const QUEUE: &str = "apiVersion: example.com/v1\nkind: Queue\nmetadata: {name: orders}\nspec:\n  engine: log\n  days: 7\n";
 

@@ -264,3 +264,56 @@ fn a_plugins_folder_is_rendered_only_as_holdfast_yaml_says() {
     let done = repository.add(&[("holdfast.yaml", config)]).review(&[]);
     assert_eq!(done.exits(1).refusals(), ["db at site/db.yaml:6"]);
 }
+
+#[test]
+fn settings_that_say_nothing_do_not_make_a_kustomization_a_directory() {
+    let repository = Repository::new(&[
+        (
+            "site.yaml",
+            &application(
+                "site",
+                ORIGIN,
+                "path: site\n    directory: {recurse: false, jsonnet: {}}",
+            ),
+        ),
+        ("site/kustomization.yaml", "resources: [../base]"),
+        ("base/kustomization.yaml", "resources: [db.yaml]"),
+        ("base/db.yaml", &database("db", "x")),
+    ]);
+    assert_eq!(
+        repository.review(&[]).exits(0).databases("UPDATE"),
+        ["shop/db"]
+    );
+}
+
+#[test]
+fn an_application_in_utf_16_is_followed() {
+    let repository = Repository::new(&[("site/db.yaml", &database("db", "x"))]);
+    let text = format!("\u{feff}{}", application("site", ORIGIN, "path: site"));
+    repository.write(
+        "site.yaml",
+        Vec::from_iter(text.encode_utf16().flat_map(u16::to_le_bytes)),
+    );
+    assert_eq!(
+        repository.commit().review(&[]).exits(0).databases("UPDATE"),
+        ["shop/db"]
+    );
+}
+
+#[test]
+fn each_item_of_a_list_has_its_own_line() {
+    let item =
+        |name| format!("- {{apiVersion: v1, kind: ConfigMap, metadata: {{name: {name}}}}}\n");
+    let list = format!(
+        "apiVersion: v1\nkind: List\nitems:\n{}{}",
+        item("A"),
+        item("B")
+    );
+    let repository = Repository::new(&[("site.yaml", &application("site", ORIGIN, "path: site"))]);
+    let done = repository
+        .add(&[("site/all.yaml", &list)])
+        .review(&[])
+        .exits(1);
+    let lines = done.results_as(|it| (it["kind"] == "ConfigMap").then(|| it["line"].to_string()));
+    assert_eq!(lines, ["4", "5"]);
+}

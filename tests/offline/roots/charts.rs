@@ -163,3 +163,25 @@ fn a_remote_dependency_needs_fetch_only_while_it_is_switched_on() {
         .exits(2)
         .says("the chart cache 2.x from https://charts.invalid/; pass --fetch");
 }
+
+#[test]
+fn a_manifest_beside_a_chart_is_judged_unless_the_chart_reads_it() {
+    let repository = Repository::new(&borrowed(&chart("app")));
+    repository.add(&[
+        ("app/deploy/db.yaml", &database("beside", "x")),
+        ("app/extra/db.yaml", &database("read", "x")),
+        (
+            "app/templates/extra.yaml",
+            r#"{{ .Files.Get "extra/db.yaml" }}"#,
+        ),
+    ]);
+    assert_eq!(
+        repository.commit().review(&[]).exits(0).databases("UPDATE"),
+        ["app", "beside", "read"]
+    );
+    repository.edit("app/deploy/db.yaml", ": x", ": z");
+    assert_eq!(
+        repository.review(&[]).exits(1).refusals(),
+        ["beside at app/deploy/db.yaml:1"]
+    );
+}

@@ -352,3 +352,135 @@ fn a_changed_release_whose_source_is_not_in_the_repository_is_never_passed_in_si
         .exits(0)
         .says("only the cluster can read its source, HelmRepository charts");
 }
+
+const WEB: &str =
+    "chart: {spec: {chart: ./charts/web, sourceRef: {kind: GitRepository, name: flux-system}}}";
+
+#[test]
+fn an_unknown_value_does_not_excuse_a_broken_chart() {
+    let repository = cluster();
+    repository
+        .add(&borrowed(&chart("charts/web")))
+        .add(&[("apps/web.yaml", &release("web", WEB))]);
+    repository.append(
+        "cluster/apps.yaml",
+        "  postBuild: {substituteFrom: [{kind: Secret, name: absent}]}",
+    );
+    repository
+        .append("apps/web.yaml", "  values:\n    host: a.${DOMAIN}")
+        .commit()
+        .review(&[])
+        .exits(0);
+    for (line, cause) in [
+        ("   a: b", "YAML parse error"),
+        ("a: {{ .Values.imgae.tag }}", "nil pointer"),
+    ] {
+        repository
+            .append("charts/web/templates/db.yaml", line)
+            .review(&[])
+            .exits(2)
+            .says(cause);
+        repository.undo();
+    }
+}
+
+#[test]
+fn a_release_may_turn_server_side_apply_off() {
+    let twice = "apiVersion: v1\nkind: Pod\nmetadata: {name: a}\nspec: {containers: [{name: a, image: a, env: [{name: A}, {name: A}]}]}";
+    for (settings, status) in [
+        ("install: {}", 1),
+        ("install: {serverSideApply: false}", 0),
+        ("upgrade: {serverSideApply: disabled}", 0),
+    ] {
+        let repository = cluster();
+        repository.add(&borrowed(&chart("charts/web")));
+        repository
+            .add(&[(
+                "apps/web.yaml",
+                &release("web", &format!("{WEB}\n  {settings}")),
+            )])
+            .commit();
+        repository.add(&[("charts/web/templates/pod.yaml", twice)]);
+        repository
+            .holdfast(&["check", "--git-base=HEAD"])
+            .exits(status);
+    }
+}
+
+#[test]
+fn a_kustomization_that_is_no_longer_followed_deletes_nothing() {
+    let repository = cluster();
+    let disabled = "name: apps, annotations: {kustomize.toolkit.fluxcd.io/reconcile: disabled}";
+    for (old, new) in [
+        ("name: apps", disabled),
+        (OURS, "{kind: OCIRepository, name: elsewhere}"),
+    ] {
+        let done = repository.edit("cluster/apps.yaml", old, new).review(&[]);
+        assert_eq!(done.exits(0).databases("DELETE"), NONE);
+        repository.undo();
+    }
+    assert_eq!(
+        repository
+            .remove("cluster/apps.yaml")
+            .review(&[])
+            .exits(1)
+            .databases("DELETE"),
+        ["db"]
+    );
+}
+
+#[test]
+fn only_the_targets_of_ignore_keep_their_values() {
+    for (target, status) in [
+        ("{kind: Database, labelSelector: '!free'}", 0),
+        ("{labelSelector: free=yes}", 1),
+        ("{annotationSelector: free}", 1),
+        ("{group: apps}", 1),
+    ] {
+        let repository = cluster();
+        let rule = format!("  ignore: [{{paths: [/spec/engine], target: {target}}}]");
+        repository.append("cluster/apps.yaml", &rule).commit();
+        repository
+            .edit("apps/db.yaml", ": x", ": z")
+            .review(&[])
+            .exits(status);
+    }
+}
+
+#[test]
+fn a_renderers_error_shows_no_secret() {
+    let from = "valuesFrom: [{kind: Secret, name: vars, valuesKey: key, targetPath: key}]";
+    let repository = cluster();
+    repository.add(&borrowed(&chart("charts/web"))).add(&[
+        (
+            "apps/web.yaml",
+            &release("web", &format!("{WEB}\n  {from}")),
+        ),
+        (
+            "apps/vars.yaml",
+            &settings("Secret", "stringData: {key: hunter22}"),
+        ),
+    ]);
+    repository
+        .append("cluster/apps.yaml", "  postBuild: {substitute: {A: b}}")
+        .commit();
+    for (file, text) in [
+        ("charts/web/templates/a.yaml", "{{ fail .Values.key }}"),
+        (
+            "apps/kustomization.yaml",
+            "secretGenerator: [{name: a, literals: [key=hunter22, token]}]",
+        ),
+        (
+            "apps/vars.yaml",
+            &settings("Secret", "stringData:\n  key: a${-hunter22"),
+        ),
+    ] {
+        let done = repository
+            .add(&[(file, text)])
+            .review(&[])
+            .exits(2)
+            .says("can't be rendered");
+        assert!(!(done.stdout + &done.stderr).contains("hunter"), "{file}");
+        repository.undo();
+    }
+}

@@ -3,10 +3,9 @@
 use std::collections::HashSet;
 
 use holdfast_cel::{Env, Program, Type};
-use holdfast_core::KubeVersion;
+use holdfast_core::{KubeVersion, Loose};
 use serde_json::Value;
 
-use crate::edit::Read;
 use crate::validation::{Errors, Field, names};
 use crate::vap::environment;
 

@@ -1,9 +1,8 @@
 //! The copy of the manifest that client-side apply keeps in an annotation.
 
-use holdfast_core::{FieldPath, Object};
+use holdfast_core::{FieldPath, Loose, Object};
 use serde_json::Value;
 
-use crate::edit::Read;
 use crate::field_error::{FieldError, Reason};
 
 pub const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
@@ -12,6 +11,10 @@ pub const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration
 const MOST_BYTES: usize = 256 * 1024;
 
 pub fn fault(manifest: &Value, namespace: &str) -> Option<FieldError> {
+    // Six bytes for each of the copy, and one for each of the annotations themselves.
+    if 7 * rough_bytes(manifest) + namespace.len() < MOST_BYTES / 2 {
+        return None;
+    }
     let metadata = &manifest["metadata"];
     let (annotations, mut own, mut copy) = (&metadata["annotations"], 0, json_bytes(manifest) + 1);
     for (key, value) in annotations.entries() {
@@ -36,6 +39,20 @@ pub fn fault(manifest: &Value, namespace: &str) -> Option<FieldError> {
                     (kubectl apply --server-side), and check it with --apply server";
         FieldError::new(Reason::TooLong, path, detail).hint(Some(hint.into()))
     })
+}
+
+/// At least its size without escapes.
+fn rough_bytes(value: &Value) -> usize {
+    const LONGEST_NUMBER: usize = 26;
+    match value {
+        Value::String(text) => text.len() + 3,
+        Value::Array(items) => 3 + items.iter().map(rough_bytes).sum::<usize>(),
+        Value::Object(members) => {
+            let member = |(key, value): (&String, _)| key.len() + 3 + rough_bytes(value);
+            3 + members.iter().map(member).sum::<usize>()
+        }
+        _ => LONGEST_NUMBER,
+    }
 }
 
 /// As Go writes it.

@@ -2,11 +2,11 @@
 
 use std::collections::HashMap;
 
+use holdfast_core::Loose;
 use serde_json::{Map, Value};
 
 use super::layout::{Key, Layout, Style};
 use super::past::{Fate, Past};
-use crate::edit::Read;
 
 /// At one value.
 pub struct Merge<'a> {
@@ -102,7 +102,7 @@ impl<'a> Merge<'a> {
     }
 
     fn items(&self, key: Key<'a>, stored: &[Value], new: &mut Vec<Value>, is_union: bool) {
-        let applied = self.past.applied.map_or(&[][..], Read::items);
+        let applied = self.past.applied.map_or(&[][..], Loose::items);
         let earlier = partners(key, stored, applied);
         let at = |index: usize| Self {
             style: self.style,
@@ -166,7 +166,7 @@ fn emptied(like: &Value) -> Value {
 }
 
 /// For each item, where `others` has it. Items that share a key are paired in their order.
-fn partners(key: Key, items: &[Value], others: &[Value]) -> Vec<Option<usize>> {
+pub fn partners(key: Key, items: &[Value], others: &[Value]) -> Vec<Option<usize>> {
     let mut places = HashMap::<_, Vec<usize>>::new();
     for (index, other) in others.iter().enumerate().rev() {
         places.entry(key.of(other)).or_default().push(index);

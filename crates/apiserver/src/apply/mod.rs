@@ -5,6 +5,7 @@ mod annotation;
 mod layout;
 mod merge;
 mod past;
+mod stray;
 #[cfg(test)]
 mod tests;
 mod typing;
@@ -17,6 +18,7 @@ pub use past::was_applied;
 
 use crate::edit::Edit;
 use crate::field_error::FieldError;
+use crate::place::Place;
 use annotation::LAST_APPLIED;
 use past::Past;
 
@@ -59,6 +61,23 @@ impl Record {
             managers: managers.unwrap_or_default(),
             last_applied: last_applied.and_then(Result::ok).unwrap_or_default(),
         })
+    }
+
+    /// Why the patch from the stored object to the manifest is refused.
+    pub fn refusal(&self, layout: Layout, request: &Request) -> Option<FieldError> {
+        let (Self::Manifest(applied)
+        | Self::Live {
+            last_applied: applied,
+            ..
+        }) = self;
+        let (stored, new) = request.old_object.as_ref().zip(request.object.as_ref())?;
+        let change = stray::Change {
+            layout,
+            applied,
+            new,
+        };
+        (request.apply == ApplyMode::Client && request.subresource.is_empty())
+            .then(|| change.fault(stored, &Place::Root))?
     }
 
     /// Turns the request's manifest into the object that the server gets. The old object is by now

@@ -1,10 +1,9 @@
 //! Who set a stored value: an earlier apply, which may take it back, or someone else.
 
-use holdfast_core::{ApplyMode, Object};
+use holdfast_core::{ApplyMode, Loose, Object};
 use serde_json::Value;
 
 use super::annotation::LAST_APPLIED;
-use crate::edit::Read;
 
 /// The field managers that are known to apply manifests server-side.
 const APPLIERS: [&str; 5] = [

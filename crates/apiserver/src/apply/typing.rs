@@ -1,13 +1,13 @@
 //! Server-side apply reads the whole manifest by its schema before it merges, so it forgives
 //! nothing for being unchanged.
 
+use holdfast_core::Loose;
 use serde_json::Value;
 
 use super::layout::{Key, Layout, Style};
 use super::merge::repeats;
 use crate::builtin::type_in_words;
 use crate::custom::Node;
-use crate::edit::Read;
 use crate::field_error::{FieldError, Reason};
 use crate::place::Place;
 

@@ -2,6 +2,7 @@
 
 use std::sync::{LazyLock, OnceLock};
 
+use foldhash::HashMap;
 use holdfast_core::{Gvk, KubeVersion};
 
 use super::shape::Shape;
@@ -77,9 +78,11 @@ impl Kind {
     pub(super) fn named(
         name: &str,
     ) -> impl DoubleEndedIterator<Item = &'static Self> + Clone + use<> {
-        let [start, end] = [false, true]
-            .map(|past| KINDS.partition_point(|it| it.name < name || past && it.name == name));
-        KINDS[start..end].iter()
+        static BY_NAME: LazyLock<HashMap<&str, &[Kind]>> = LazyLock::new(|| {
+            let namesakes = KINDS.chunk_by(|one, other| one.name == other.name);
+            namesakes.map(|all| (all[0].name, all)).collect()
+        });
+        BY_NAME.get(name).copied().unwrap_or_default().iter()
     }
 
     /// A kind that some known version stores by default.

@@ -2,14 +2,14 @@
 
 use std::collections::HashSet;
 
-use holdfast_core::{FieldPath, Gvk, KubeVersion, Quantity, Request, Step};
+use holdfast_core::{FieldPath, Gvk, KubeVersion, Loose, Quantity, Request, Step};
 use serde_json::{Map, Value};
 
 use super::decode::Decoder;
 use super::shape::Shape;
 use super::{Kind, defaults};
 use crate::apply::{self, Layout, Record};
-use crate::edit::{Edit, Read};
+use crate::edit::Edit;
 use crate::field_error::FieldError;
 use crate::place::Place;
 use crate::release::Release;
@@ -21,7 +21,7 @@ impl Kind {
     }
 
     pub fn prepare(&self, request: &mut Request, release: &Release) -> Prepared {
-        let of_apply = apply::refusals(self.layout(), request);
+        let mut of_apply = apply::refusals(self.layout(), request);
         let mut faults = Vec::from_iter(lifecycle::missing_subresource(request, self.has_status()));
         let namespace = if self.namespaced {
             request.namespace.clone()
@@ -46,6 +46,7 @@ impl Kind {
             .map(|it| it.as_ref().map(|it| &it["apiVersion"]));
         let record = record.filter(|_| versions[0] == versions[1]);
         if let Some(record) = &record {
+            of_apply.extend(record.refusal(self.layout(), request));
             record.merge(self.layout(), request);
         }
         if let Some(object) = &mut request.object {

@@ -2,10 +2,10 @@
 
 use std::collections::HashMap;
 
+use holdfast_core::Loose;
 use serde_json::Value;
 
 use super::node::{ListType, Node};
-use crate::edit::Read;
 
 /// The items of an earlier list, by key. Only a map list has any.
 pub struct EarlierItems<'a> {

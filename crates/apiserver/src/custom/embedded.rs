@@ -1,10 +1,10 @@
 //! Objects inside a custom resource that are marked `x-kubernetes-embedded-resource`.
 
 use holdfast_cel::go::names;
+use holdfast_core::Loose;
 use serde_json::Value;
 
 use super::node::Node;
-use crate::edit::Read;
 use crate::field_error::FieldError;
 use crate::metadata;
 use crate::place::Place;

@@ -4,13 +4,12 @@ use std::cell::LazyCell;
 use std::ops::ControlFlow;
 
 use holdfast_cel::{self as cel, Budget, ErrorKind, EvalError};
-use holdfast_core::{FieldPath, KubeVersion};
+use holdfast_core::{FieldPath, KubeVersion, Loose};
 use serde_json::Value;
 
 use super::correlate::{EarlierItems, unchanged};
 use super::node::Node;
 use super::rules::{Compiled, Rule};
-use crate::edit::Read;
 use crate::field_error::{Effect, FieldError, Reason};
 use crate::place::Place;
 use crate::release::Release;
@@ -172,6 +171,12 @@ impl Run<'_> {
                 scalar => fault.of(scalar),
             };
         }
+        let below = |names: Vec<String>| {
+            (names.iter()).fold(site.place.path(), |path, it| {
+                path.field(&holdfast_cel::unescape(it))
+            })
+        };
+        fault.reads = rule.program.reads("self").into_iter().map(below).collect();
         self.faults.push(fault.effect(if ratcheted {
             Effect::Warn
         } else {

@@ -28,12 +28,12 @@ pub use rules::rule_type;
 pub use unknown::validate_without_definition;
 
 use super::apply::{self, Layout, Record};
-use super::edit::{Edit, Read};
+use super::edit::Edit;
 use super::field_error::{Effect, FieldError, Reason};
 use super::release::Release;
 use super::{KindInfo, Prepared, lifecycle};
 use coerce::Nulls;
-use holdfast_core::{ApplyMode, FieldPath, Gvk, Object, Problem, Request};
+use holdfast_core::{ApplyMode, FieldPath, Gvk, Loose, Object, Problem, Request};
 use holdfast_yaml::Document;
 use version::Version;
 

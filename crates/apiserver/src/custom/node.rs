@@ -4,12 +4,11 @@ use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
 use holdfast_cel::go;
-use holdfast_core::KubeVersion;
+use holdfast_core::{KubeVersion, Loose};
 use serde_json::Value;
 
 use super::formats;
 use super::rules::Rules;
-use crate::edit::Read;
 use crate::place::Place;
 
 #[derive(Default)]

@@ -4,11 +4,10 @@ use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
 use holdfast_cel::{Env, Program, Type};
-use holdfast_core::Step;
+use holdfast_core::{Loose, Step};
 use serde_json::Value;
 
 use super::node::{ListType, Node};
-use crate::edit::Read;
 use crate::field_error::Reason;
 
 #[derive(Default)]

@@ -2,7 +2,7 @@
 
 use holdfast_cel::go::names;
 use holdfast_core::Request;
-use serde_json::json;
+use serde_json::Value;
 
 use crate::builtin::decode_metadata;
 use crate::field_error::{FieldError, Reason};
@@ -22,7 +22,7 @@ pub fn validate_without_definition(request: &Request) -> Vec<FieldError> {
     else {
         return faults;
     };
-    let mut new = json!({"metadata": object["metadata"]});
+    let mut new = Value::from_iter([("metadata", object["metadata"].clone())]);
     decode_metadata(
         &mut new["metadata"],
         &Place::Root.field("metadata"),

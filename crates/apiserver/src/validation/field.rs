@@ -2,10 +2,8 @@
 
 use std::collections::HashMap;
 
-use holdfast_core::{FieldPath, Step};
+use holdfast_core::{FieldPath, Loose, Step};
 use serde_json::Value;
-
-use crate::edit::Read;
 
 /// Reads as Go does: what is absent is zero.
 #[derive(Clone, Copy)]
@@ -80,7 +78,7 @@ impl<'a> Field<'a> {
     }
 
     pub fn texts(self) -> impl Iterator<Item = &'a str> + Clone {
-        self.value().items().iter().map(Read::text)
+        self.value().items().iter().map(Loose::text)
     }
 
     pub fn entries(self) -> impl Iterator<Item = (&'a str, Self)> {

@@ -1,11 +1,11 @@
 //! What can be read of a cluster's policy or binding that has fields or values unknown to holdfast:
 //! enough to tell which requests it may match. A part that can't be read narrows nothing.
 
+use holdfast_core::Loose;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::spec::{Action, BindingSpec, MatchResources, PolicySpec, Rule};
-use crate::edit::Read;
 
 fn part<T: DeserializeOwned + Default>(value: &Value) -> T {
     T::deserialize(value).unwrap_or_default()

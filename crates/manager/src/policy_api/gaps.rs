@@ -1,12 +1,11 @@
 //! What keeps a policy that is in force from holding everywhere.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::time::Duration;
 
 use holdfast_cluster::{Api, Owner};
-use holdfast_policy::render::Enforce;
 use holdfast_policy::stored::{self, describe};
-use holdfast_policy::{FieldPolicy, PolicySet, Right};
+use holdfast_policy::{FieldPolicy, PolicySet, Right, Rights};
 use serde_json::json;
 use tokio::time::Instant;
 
@@ -19,9 +18,12 @@ use crate::plan::Plan;
 const GOOD_FOR: Duration = Duration::from_secs(60);
 const BAD_FOR: Duration = Duration::from_secs(2);
 
+/// The versions of each group and resource.
+type Served = HashMap<(String, String), Vec<String>>;
+
 #[derive(Default)]
 pub struct Gaps {
-    served: Option<(Instant, HashSet<(String, String)>)>,
+    served: Option<(Instant, Served)>,
     /// By the review that was sent.
     granted: HashMap<String, (Instant, bool)>,
 }
@@ -43,9 +45,13 @@ impl Gaps {
         let mut gaps = HashMap::new();
         for policy in self.unserved(api, &policies).await {
             let resource = describe(&policy.target.group, &policy.target.resource, None);
+            let versions = match policy.target.versions.join(" or ") {
+                any if any.is_empty() => any,
+                listed => format!(" in {listed}"),
+            };
             gaps.entry(policy.name.clone()).or_insert(Cause(
                 "KindNotServed",
-                format!("the cluster does not serve {resource}"),
+                format!("the cluster does not serve {resource}{versions}"),
             ));
         }
         // `dev` has its user's rights.
@@ -55,7 +61,7 @@ impl Gaps {
             });
             for policy in &policies {
                 if let Some(cause) = self
-                    .missing_right(api, namespace, policy, plan.enforce())
+                    .missing_right(api, namespace, plan.rights(policy))
                     .await
                 {
                     gaps.entry(policy.name.clone()).or_insert(cause);
@@ -75,14 +81,7 @@ impl Gaps {
         gaps
     }
 
-    async fn missing_right(
-        &mut self,
-        api: &Api,
-        home: &str,
-        policy: &FieldPolicy,
-        enforce: Enforce,
-    ) -> Option<Cause> {
-        let rights = policy.rights(enforce);
+    async fn missing_right(&mut self, api: &Api, home: &str, rights: Rights) -> Option<Cause> {
         for (component, rights) in [
             (Component::Serve, rights.serve),
             (Component::Manager, rights.manager),
@@ -134,16 +133,20 @@ impl Gaps {
         is_granted
     }
 
-    /// A misspelt group or resource guards nothing. But a CRD may also come after its policy.
+    /// A misspelt group, resource or version guards nothing. But a CRD may also come after its policy.
     async fn unserved<'a>(
         &mut self,
         api: &Api,
         policies: &[&'a FieldPolicy],
     ) -> Vec<&'a FieldPolicy> {
-        let custom = || policies.iter().copied().filter(|it| !it.is_built_in());
-        let missing = |served: &HashSet<_>| {
-            Vec::from_iter(custom().filter(|it| {
-                !served.contains(&(it.target.group.clone(), it.target.resource.clone()))
+        let missing = |served: &Served| {
+            Vec::from_iter(policies.iter().copied().filter(|policy| {
+                let key = (policy.target.group.clone(), policy.target.resource.clone());
+                !served
+                    .get(&key)
+                    .into_iter()
+                    .flatten()
+                    .any(|it| policy.lists_version(it))
             }))
         };
         let is_fresh = self.served.as_ref().is_some_and(|(when, served)| {
@@ -155,14 +158,17 @@ impl Gaps {
                 }
         });
         if !is_fresh
-            && custom().next().is_some()
+            && !policies.is_empty()
             && let Ok(discovery) = api.discover().await
         {
-            let served = discovery
-                .resources
-                .into_iter()
-                .map(|it| (it.kind.group, it.plural));
-            self.served = Some((Instant::now(), served.collect()));
+            let mut served = Served::new();
+            for it in discovery.resources {
+                served
+                    .entry((it.kind.group, it.plural))
+                    .or_default()
+                    .push(it.kind.version);
+            }
+            self.served = Some((Instant::now(), served));
         }
         self.served
             .as_ref()

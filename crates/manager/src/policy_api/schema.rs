@@ -1,5 +1,6 @@
 //! The CRD's structural schema, made from the file format's JSON Schema.
 
+use holdfast_core::Loose;
 use serde_json::{Value, json};
 
 const ANY_SHAPE: &str = "x-kubernetes-preserve-unknown-fields";
@@ -23,7 +24,7 @@ fn structural(schema: &Value, root: &Value) -> Value {
         .and_then(|it| root.pointer(it.strip_prefix('#')?));
     let alternatives = ["allOf", "anyOf", "oneOf"]
         .iter()
-        .flat_map(|key| items(&schema[key]));
+        .flat_map(|key| schema[key].items().iter());
     let alternatives = alternatives
         .chain(reference)
         .filter(|it| it["type"] != "null");
@@ -81,7 +82,7 @@ fn either(mut alternatives: Vec<Value>) -> Value {
                 it["description"].as_str()?
             ))
         };
-        let values = Vec::from_iter(alternatives.iter().flat_map(|it| items(&it["enum"])));
+        let values = Vec::from_iter(alternatives.iter().flat_map(|it| it["enum"].items().iter()));
         return json!({"type": "string", "enum": values, "description": String::from_iter(alternatives.iter().filter_map(meaning))});
     }
     let parts = alternatives
@@ -101,10 +102,6 @@ fn meanings(schema: &Value) -> &str {
         .as_str()
         .and_then(|it| Some(&it[it.find("\n- ")?..]))
         .unwrap_or_default()
-}
-
-fn items(list: &Value) -> impl Iterator<Item = &Value> {
-    list.as_array().into_iter().flatten()
 }
 
 fn status() -> Value {

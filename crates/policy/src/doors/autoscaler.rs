@@ -1,6 +1,6 @@
 //! HorizontalPodAutoscaler, the one built-in kind that is served in two versions with different fields.
 
-use holdfast_core::{Object, Request};
+use holdfast_core::{Loose, Object, Request};
 use serde_json::{Value, json};
 
 use super::reach::{lies_in, overlap};
@@ -69,11 +69,7 @@ pub fn convert(autoscaler: &mut Value, version: &str) {
     if version == "v1" {
         spec.remove("behavior");
         let metrics = spec.remove("metrics").unwrap_or_default();
-        let resources = metrics
-            .as_array()
-            .into_iter()
-            .flatten()
-            .map(|it| &it["resource"]);
+        let resources = metrics.items().iter().map(|it| &it["resource"]);
         let mut cpu = resources.filter(|it| it["name"] == "cpu");
         let target = cpu.find_map(|it| it["target"].get("averageUtilization"));
         spec.extend(target.map(|it| (V1_CPU.into(), it.clone())));

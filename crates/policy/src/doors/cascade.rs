@@ -65,8 +65,7 @@ impl<'a> Search<'a> {
     }
 
     pub fn needs_only_metadata(&self) -> bool {
-        let mut reads = self.policies.iter().flat_map(|it| it.deletion_reads());
-        reads.all(|it| lies_in(&it, &["metadata"]))
+        self.policies.iter().all(|it| it.guards_by_metadata())
     }
 }
 
@@ -142,7 +141,9 @@ impl<'a> Cascade<'a> {
         let mut searches = BTreeMap::new();
         for policy in self.set.guards().filter(|it| self.concerns(it, namespace)) {
             let target = &policy.target;
-            let key = (&target.group, &target.resource, &target.versions);
+            // The version in which a policy sees its objects hangs on the fields that it names.
+            let fields = (!policy.guards_by_metadata()).then(|| policy.named_fields());
+            let key = (&target.group, &target.resource, &target.versions, fields);
             let search = searches.entry(key).or_insert_with(|| Search {
                 policies: Vec::new(),
                 namespace,
@@ -208,9 +209,7 @@ impl<'a> Cascade<'a> {
 
     fn verdict(&self, search: &Search<'_>, object: Value) -> Decision {
         let (mut kind, target) = (Gvk::of(&object), &search.policy().target);
-        if !search.policy().lists_version(&kind.version) {
-            kind.version.clone_from(&target.versions[0]);
-        }
+        kind.version = search.policy().seen_version(&kind.version).into();
         let Some(mut deletion) = deletion(kind, &target.resource, object, &self.request.user)
         else {
             return Decision::default();
@@ -341,6 +340,11 @@ pub fn judge_offline(set: &PolicySet, facts: &Facts, request: &Request, decision
 }
 
 impl FieldPolicy {
+    /// Whether judging a deletion needs only what every version has.
+    pub fn guards_by_metadata(&self) -> bool {
+        self.deletion_reads().all(|it| lies_in(&it, &["metadata"]))
+    }
+
     /// Where [`Facts`] keep the objects of its kind for cascades. It names no version.
     pub fn guarded_objects(&self) -> FactSource {
         FactSource {

@@ -1,6 +1,6 @@
 //! What the doors need to know of a CRD.
 
-use holdfast_core::Object;
+use holdfast_core::{Loose, Object};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
@@ -29,7 +29,7 @@ impl Definition {
     pub fn of(crd: &Value) -> Self {
         let spec = &crd["spec"];
         let converts = spec["conversion"]["strategy"] == "Webhook";
-        let listed = spec["versions"].as_array().into_iter().flatten();
+        let listed = spec["versions"].items().iter();
         let mut served: Vec<_> = listed.filter(|it| it["served"] == true).collect();
         served.sort_by_key(|it| it["storage"] != true);
         let version = |it: &Value| Version {

@@ -22,13 +22,14 @@ pub use owners::{Owner, Owners};
 pub use rights::{Right, Rights};
 pub use stand_in::{Door, Passage};
 pub use survey::{Survey, holders};
+pub use versions::judged_versions;
 
 pub(crate) use autoscaler::{align_versions, settle_versions};
 pub(crate) use cascade::judge_offline as judge_cascade_offline;
 pub(crate) use leaving::{LEAVING, judge_leaving};
 pub(crate) use stand_in::{NODE_NAME, REPLICAS};
 pub(crate) use survey::Scale;
-pub(crate) use versions::{default_in_other_versions, judge_in_other_versions, judged_versions};
+pub(crate) use versions::{default_in_other_versions, judge_in_other_versions};
 
 use holdfast_core::{Decision, Violation};
 

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use holdfast_core::{Gvk, Object};
+use holdfast_core::{Gvk, Loose, Object};
 use serde_json::Value;
 
 /// Far beyond Deployment, ReplicaSet and Pod. It also ends a circle of owners.
@@ -50,7 +50,7 @@ impl Owners {
     pub fn wait_for(&self, object: &Value) -> Result<bool, Box<Owner>> {
         let references = &object["metadata"]["ownerReferences"];
         let blocks = |it: &Value| it["blockOwnerDeletion"] == true;
-        Ok(references.as_array().into_iter().flatten().any(blocks)
+        Ok(references.items().iter().any(blocks)
             && self.fate(references, object.namespace(), DEEPEST)? == Fate::Blocks)
     }
 

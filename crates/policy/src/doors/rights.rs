@@ -57,8 +57,7 @@ impl Right {
 }
 
 impl FieldPolicy {
-    /// Without what a `/scale` would need that the kind may not have.
-    pub fn rights(&self, enforce: Enforce) -> Rights {
+    pub fn rights(&self, enforce: Enforce, set: &PolicySet, survey: &Survey) -> Rights {
         let mut rights = Rights::default();
         if enforce == Enforce::Vap || self.check_only {
             return rights;
@@ -91,6 +90,9 @@ impl FieldPolicy {
             rights
                 .serve
                 .extend(POD_OWNERS.map(|(group, it)| Right::everywhere(group, it, GET)));
+        }
+        if self.reads_what_is_scaled(&survey.scale(set, self)) {
+            rights.serve.push(own(GET));
         }
         rights
     }
@@ -128,12 +130,9 @@ impl PolicySet {
             .collect();
         let mut manager = BTreeSet::new();
         for policy in self.field_policies().iter().filter(|it| !it.check_only) {
-            let (rights, target) = (policy.rights(enforce), &policy.target);
+            let rights = policy.rights(enforce, self, &Survey::default());
             serve.extend(rights.serve);
             manager.extend(rights.manager);
-            if policy.reads_what_is_scaled(&Survey::default().scale(self, policy)) {
-                serve.push(Right::everywhere(&target.group, &target.resource, GET));
-            }
         }
         let mut seen = BTreeSet::new();
         serve.retain(|it| seen.insert(it.clone()));

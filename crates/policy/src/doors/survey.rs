@@ -93,7 +93,8 @@ impl Survey {
                 .map(|(it, _)| it.version)
                 .collect(),
         };
-        kind.version = versions.into_iter().find(|it| policy.lists_version(it))?;
+        let judged = self.versions(set, policy).concat();
+        kind.version = versions.into_iter().min_by_key(|it| !judged.contains(it))?;
         Some(FactSource {
             kind,
             resource: policy.target.resource.clone(),
@@ -130,7 +131,7 @@ pub fn holders(
         if namespaces.contains(object.text(&["metadata", "namespace"])) {
             continue;
         }
-        let Some(deletion) = cascade::deletion(
+        let Some(mut deletion) = cascade::deletion(
             source.kind.clone(),
             &source.resource,
             object.unpack(),
@@ -141,6 +142,7 @@ pub fn holders(
         let mut decision = Decision::default();
         let policies = set.policies_for(&source.kind.group, &source.resource);
         for policy in policies.filter(|it| !it.check_only) {
+            deletion.kind.version = policy.seen_version(&source.kind.version).into();
             judge.deletion(policy, &deletion, Share::Everything, &mut decision);
         }
         if !decision.allowed() {

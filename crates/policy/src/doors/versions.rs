@@ -29,6 +29,14 @@ impl FieldPolicy {
             .collect()
     }
 
+    /// The server converts an object of a version that is not listed.
+    pub(super) fn seen_version<'a>(&'a self, given: &'a str) -> &'a str {
+        let first = self.target.versions.first();
+        first
+            .filter(|_| !self.lists_version(given))
+            .map_or(given, String::as_str)
+    }
+
     pub fn lists_version(&self, version: &str) -> bool {
         let listed = &self.target.versions;
         listed.is_empty() || listed.iter().any(|it| it == version)

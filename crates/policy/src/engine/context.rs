@@ -1,13 +1,13 @@
 //! One policy facing one request: its CEL's variables, and what becomes of a broken rule.
 
 use std::cell::OnceCell;
-use std::sync::Arc;
 
 use holdfast_cel::{self as cel, Budget, ErrorKind};
 use holdfast_core::{Decision, Request, Violation};
-use holdfast_facts::{FactSource, Facts, Index};
+use holdfast_facts::{FactSource, Facts};
 use serde_json::Value;
 
+use super::views::Views;
 use crate::exceptions::Exception;
 use crate::expression::request_value;
 use crate::{Action, Entry, Expression, FieldPolicy, PolicySet, wording};
@@ -19,7 +19,7 @@ pub struct Context<'a> {
     pub(super) facts: &'a Facts,
     /// Whether the policy applies hangs on a Namespace that is not known.
     pub unsure: bool,
-    views: OnceCell<Vec<(&'a str, Arc<Index>)>>,
+    views: OnceCell<Views<'a>>,
     /// For what can deny, and for the rest: a costly warning must not use up a denial's.
     pub(super) budgets: [Budget; 2],
 }
@@ -30,6 +30,12 @@ pub enum Failure {
     Error(String),
     UnknownFact(String),
     UnknownUser,
+}
+
+impl Failure {
+    pub fn is_of_the_unknown(&self) -> bool {
+        !matches!(self, Self::Error(_))
+    }
 }
 
 impl<'a> Context<'a> {
@@ -67,20 +73,6 @@ impl<'a> Context<'a> {
         selected.unwrap_or(true).then_some(context)
     }
 
-    fn views(&self) -> &[(&'a str, Arc<Index>)] {
-        self.views.get_or_init(|| {
-            let declared = self.policy.facts.iter();
-            declared
-                .filter_map(|(name, fact)| {
-                    Some((
-                        name.as_str(),
-                        self.facts.get(&fact.source)?.view(&fact.view),
-                    ))
-                })
-                .collect()
-        })
-    }
-
     /// `sides` are `oldSelf` and `self`.
     pub fn evaluate<'v>(
         &'v self,
@@ -89,14 +81,11 @@ impl<'a> Context<'a> {
         sides: [Option<&'v Value>; 2],
     ) -> Result<cel::Value<'v>, Failure> {
         let json = |value: Option<&'v Value>| cel::Value::json(value.unwrap_or(&Value::Null));
-        let facts = match expression.facts.as_slice() {
-            [] => json(None),
-            _ => cel::Value::map(
-                self.views()
-                    .iter()
-                    .map(|(name, view)| (*name, view.value())),
-            ),
-        };
+        let views = (!expression.facts.is_empty()).then(|| {
+            self.views
+                .get_or_init(|| Views::new(self.policy, self.facts))
+        });
+        let facts = views.map_or(json(None), |it| cel::Value::stored_map(it, 0));
         let Request {
             object, old_object, ..
         } = self.request;
@@ -111,26 +100,23 @@ impl<'a> Context<'a> {
             json(sides[1]),
             json(sides[0]),
         ];
-        expression
-            .program
-            .eval(
-                &variables,
-                &self.budgets[usize::from(entry.action != Action::Deny)],
-            )
-            .map_err(|error| match self.unknown_fact(expression) {
-                Some(source) => Failure::UnknownFact(source.kind.kind.clone()),
-                None if error.kind() == ErrorKind::Unknown
-                    && self.request.user.username.is_empty()
-                    && expression.reads_of_request("userInfo") =>
-                {
-                    Failure::UnknownUser
-                }
-                // An error may quote any value that the expression read.
-                None if self.may_read_secrets(expression) => {
-                    Failure::Error(error.redacted().into())
-                }
-                None => Failure::Error(wording::one_line(&error.to_string())),
-            })
+        let budget = &self.budgets[usize::from(entry.action != Action::Deny)];
+        let result = expression.program.eval(&variables, budget);
+        if let Some(kind) = views.and_then(Views::take_missed) {
+            return Err(Failure::UnknownFact(kind.into()));
+        }
+        result.map_err(|error| match self.unknown_fact(expression) {
+            Some(source) => Failure::UnknownFact(source.kind.kind.clone()),
+            None if error.kind() == ErrorKind::Unknown
+                && self.request.user.username.is_empty()
+                && expression.reads_of_request("userInfo") =>
+            {
+                Failure::UnknownUser
+            }
+            // An error may quote any value that the expression read.
+            None if self.may_read_secrets(expression) => Failure::Error(error.redacted().into()),
+            None => Failure::Error(wording::one_line(&error.to_string())),
+        })
     }
 
     fn sources(&self, expression: &Expression) -> impl Iterator<Item = &FactSource> {
@@ -237,7 +223,7 @@ impl<'a> Context<'a> {
                 violation.hint = Some(hint.into());
                 &mut decision.unjudged
             }
-            // What can't deny needs no verdict, and a warning on a guess would be noise.
+            // Nothing would be denied in any case.
             (Some(_), ..) => return,
             (None, Some(exception), _) => {
                 violation.message += &exception.words();

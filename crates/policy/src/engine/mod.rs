@@ -10,10 +10,11 @@ mod scope;
 pub(crate) mod sites;
 mod stored;
 pub(crate) mod values;
+mod views;
 
 use context::Context;
 pub use offline::{admit, audit, describe};
-pub use stored::{facts_of, in_namespace};
+pub use stored::{as_stored, facts_of, stored_sources};
 
 use crate::doors;
 use crate::{Action, Expression, FieldPolicy, PolicySet, Rule};

@@ -1,10 +1,11 @@
 //! The API server's whole chain, for when there is no API server.
 
-use holdfast_core::{Decision, Gvk, Object, Request};
+use holdfast_core::{Decision, Gvk, Object, Request, member};
 use holdfast_facts::Facts;
 use serde_json::Value;
 
 use super::assumed_defaults::with_defaults_stored;
+use super::normal::present;
 use super::{Context, Judge, Share, judge_plain_policies, mutate, rules, validate};
 use crate::{PolicySet, doors};
 
@@ -38,7 +39,10 @@ pub fn admit(set: &PolicySet, facts: &Facts, request: Request) -> Decision {
 }
 
 fn run_chain(set: &PolicySet, facts: &Facts, mut request: Request) -> Decision {
-    let (schemas, given) = (set.schemas(), request.object.clone());
+    let schemas = set.schemas();
+    let given = (request.object.as_ref())
+        .filter(|it| may_change(set, &request, it))
+        .cloned();
     let (judge, mut decision) = (Judge { set, facts }, Decision::default());
     doors::align_versions(&mut request);
     // An object that doesn't decode would draw findings that mending it makes untrue.
@@ -60,6 +64,16 @@ fn run_chain(set: &PolicySet, facts: &Facts, mut request: Request) -> Decision {
         }
     }
     decision
+}
+
+/// Whether the admitted object can differ from the given one. If not, the patch needs no copy of that.
+fn may_change(set: &PolicySet, request: &Request, object: &Value) -> bool {
+    let policies = set.policies_for(&request.kind.group, &request.resource);
+    request.old_object.is_some()
+        || set.schemas().has_schema(&request.kind)
+        || member(object, "status").is_some()
+        || (policies.flat_map(|it| &it.defaults))
+            .any(|it| present(it.field.get(object), it.entry.unset).is_none())
 }
 
 fn check_schema(set: &PolicySet, request: &Request, decision: &mut Decision) {

@@ -12,7 +12,7 @@ use super::normal::{is_normal, normal, present, without};
 use super::sites::{self, Item};
 use super::values;
 pub use crate::primitives::deletion::judge as judge_deletion;
-use crate::{Expression, Rule, ending, watch};
+use crate::{Action, Expression, Rule, ending, watch};
 
 /// Of one rule. A long list that breaks it in every item must not fill the memory.
 const MOST_FINDINGS: usize = 100;
@@ -94,6 +94,11 @@ pub fn judge(context: &Context<'_>, rule: &Rule, decision: &mut Decision) {
             Ok(true) => failure,
             Err(unknown) => Some(unknown.clone()),
         };
+        // What can't deny needs no verdict, and a warning on a guess would be noise.
+        if entry.action != Action::Deny && failure.as_ref().is_some_and(Failure::is_of_the_unknown)
+        {
+            return;
+        }
         let exception = context.exception(entry.action, &entry.path, items);
         let count = &mut found[usize::from(exception.is_some())];
         *count += 1;

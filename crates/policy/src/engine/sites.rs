@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
 
-use holdfast_core::{FieldPath, Pattern, Segment, Step};
+use holdfast_core::{FieldPath, Pattern, Segment, Step, member};
 use serde_json::Value;
 
 use crate::rule::Visit;
@@ -88,7 +88,7 @@ fn descend<'a>(
         return each(site, items);
     };
     let set = |value: &'a Value| Some(value).filter(|value| !value.is_null());
-    let child = |parent: Option<&'a Value>, name: &str| set(parent?.get(name)?);
+    let child = |parent: Option<&'a Value>, name: &str| set(member(parent?, name)?);
     if let Some(name) = segment.name() {
         let (old, new) = (child(site.old, name), child(site.new, name));
         return descend(rest, Site { old, new, ..site }, exact, items, each);

@@ -22,10 +22,10 @@ pub fn describe(mut old: &Value, mut new: &Value, creating: bool) -> Option<(Str
         let Ok([step]) = <[Step; 1]>::try_from(differences(old, new)) else {
             break;
         };
-        inner += &match &step {
-            Step::Index(index) => format!("[{index}]"),
-            Step::Field(name) | Step::Key(name) => format!(".{name}"),
-        };
+        match &step {
+            Step::Index(index) => inner += &format!("[{index}]"),
+            Step::Field(name) | Step::Key(name) => inner.extend([".", name]),
+        }
         (old, new) = (
             step.get(old).unwrap_or(&Value::Null),
             step.get(new).unwrap_or(&Value::Null),
@@ -37,7 +37,10 @@ pub fn describe(mut old: &Value, mut new: &Value, creating: bool) -> Option<(Str
     let (old_text, new_text) = (text(&old), text(&new));
     let start = start_of_difference(&old_text, &new_text);
     let (was, now) = (show(&old, &old_text, start), show(&new, &new_text, start));
-    Some((format!("{inner}{space}was {was}, now {now}"), steps))
+    Some((
+        [&inner, space, "was ", &was, ", now ", &now].concat(),
+        steps,
+    ))
 }
 
 fn differs(value: &Value, other: Option<&Value>) -> bool {
@@ -126,7 +129,7 @@ fn show(value: &Value, text: &str, start: usize) -> String {
         && text.len() <= SHOWN_CHARACTERS
         && !text.contains(needs_escape)
     {
-        return format!("\"{text}\"");
+        return ["\"", text, "\""].concat();
     }
     // One character stands for all that is left out, so that a huge text costs no more.
     let lead = start.min(1);

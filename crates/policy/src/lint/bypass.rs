@@ -6,12 +6,11 @@
 
 use holdfast_apiserver as apiserver;
 use holdfast_cel::{self as cel, Budget, Env, Program, Type, Value};
-use holdfast_core::{FieldPath, Object, Problem};
+use holdfast_core::{FieldPath, Loose, Object, Problem};
 use holdfast_yaml::Document;
 use serde_json::Value as Json;
 
 use super::guard::Guard;
-use super::kinds::{items, text};
 use super::sample::{Hop, is_required, pointer, sample};
 use super::variants::{Sibling, forms};
 use crate::PolicySet;
@@ -74,7 +73,7 @@ pub struct Found<'a> {
 pub fn search(set: &PolicySet) -> Found<'_> {
     let mut found = Found::default();
     for crd in set.crds() {
-        let versions = items(&crd.value["spec"]["versions"]).iter().enumerate();
+        let versions = crd.value["spec"]["versions"].items().iter().enumerate();
         for (index, version) in versions.filter(|(_, version)| version["served"] == true) {
             let place = FieldPath::of_fields(&["spec", "versions"])
                 .index(index)
@@ -120,9 +119,10 @@ impl<'a> Search<'a, '_> {
         }
         // In any other list the server refuses a transition rule.
         if schema["x-kubernetes-list-type"] == "map" {
-            let keys = items(&schema["x-kubernetes-list-map-keys"])
+            let keys = schema["x-kubernetes-list-map-keys"]
+                .items()
                 .iter()
-                .map(|key| text(key).into());
+                .map(|key| key.text().into());
             enter(
                 Hop::Items(keys.collect()),
                 &schema["items"],
@@ -133,7 +133,7 @@ impl<'a> Search<'a, '_> {
     }
 
     fn compile(&mut self, schema: &'a Json, place: &FieldPath) -> Level<'a> {
-        let written = items(&schema["x-kubernetes-validations"]);
+        let written = schema["x-kubernetes-validations"].items();
         let self_type = written
             .first()
             .and_then(|_| apiserver::rule_type(schema))
@@ -154,7 +154,7 @@ impl<'a> Search<'a, '_> {
             let env = Env::new()
                 .variable("self", self_type.clone())
                 .variable("oldSelf", old_type);
-            match env.compile_to(text(&written["rule"]), &Type::Bool) {
+            match env.compile_to(written["rule"].text(), &Type::Bool) {
                 Ok(program) => rules.push(Rule {
                     written,
                     place,
@@ -261,7 +261,7 @@ impl<'a> Search<'a, '_> {
         let guard = Guard {
             set: self.set,
             crd: &self.crd.value["spec"],
-            version: text(&self.version["name"]),
+            version: self.version["name"].text(),
             through_status: self.through_status(),
         };
         let possible =

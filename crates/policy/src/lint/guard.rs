@@ -1,10 +1,9 @@
 //! Tries a write to a made-up object on the loaded policies.
 
-use holdfast_core::{Decision, Gvk, Operation, Request, Violation};
+use holdfast_core::{Decision, Gvk, Loose, Operation, Request, Violation};
 use holdfast_facts::Facts;
 use serde_json::{Value, json};
 
-use super::kinds::text;
 use crate::PolicySet;
 use crate::engine::{self, Share};
 
@@ -26,8 +25,8 @@ impl Guard<'_> {
     }
 
     fn violations(&self, old: &Value, new: &Value) -> Vec<Violation> {
-        let kind = text(&self.crd["names"]["kind"]);
-        let api_version = format!("{}/{}", text(&self.crd["group"]), self.version);
+        let kind = self.crd["names"]["kind"].text();
+        let api_version = format!("{}/{}", self.crd["group"].text(), self.version);
         let identity =
             json!({"apiVersion": api_version, "kind": kind, "metadata": {"name": "sample"}});
         let named = |content: &Value| {
@@ -38,7 +37,7 @@ impl Guard<'_> {
         let request = Request {
             operation: Operation::Update,
             kind: Gvk::new(&api_version, kind),
-            resource: text(&self.crd["names"]["plural"]).into(),
+            resource: self.crd["names"]["plural"].text().into(),
             subresource: if self.through_status { "status" } else { "" }.into(),
             namespace: if self.crd["scope"] == "Namespaced" {
                 "default"

@@ -4,6 +4,7 @@ use std::cell::OnceCell;
 use std::collections::HashMap;
 
 use holdfast_apiserver as apiserver;
+use holdfast_core::Loose;
 use holdfast_yaml::Document;
 use serde_json::Value;
 
@@ -99,25 +100,18 @@ fn built_in<'a>() -> impl Iterator<Item = (String, Kind<'a>)> {
 }
 
 fn of_crd(spec: &Value) -> (String, Kind<'_>) {
-    let served = items(&spec["versions"])
+    let served = spec["versions"]
+        .items()
         .iter()
         .filter(|version| version["served"] == true);
     let kind = Kind {
-        name: text(&spec["names"]["kind"]).into(),
-        resource: text(&spec["names"]["plural"]).into(),
+        name: spec["names"]["kind"].text().into(),
+        resource: spec["names"]["plural"].text().into(),
         namespaced: spec["scope"] == "Namespaced",
         versions: served
-            .map(|it| (text(&it["name"]).into(), &it["schema"]["openAPIV3Schema"]))
+            .map(|it| (it["name"].text().into(), &it["schema"]["openAPIV3Schema"]))
             .collect(),
         built_in: false,
     };
-    (text(&spec["group"]).into(), kind)
-}
-
-pub(super) fn text(value: &Value) -> &str {
-    value.as_str().unwrap_or_default()
-}
-
-pub(super) fn items(value: &Value) -> &[Value] {
-    value.as_array().map_or(&[], Vec::as_slice)
+    (spec["group"].text().into(), kind)
 }

@@ -1,9 +1,9 @@
 //! FieldPolicies that name a resource, a version or a field that their kind lacks.
 
-use holdfast_core::{FieldPath, Pattern, Problem, Segment};
+use holdfast_core::{FieldPath, Loose, Pattern, Problem, Segment};
 use serde_json::Value;
 
-use super::kinds::{Kind, Kinds, items};
+use super::kinds::{Kind, Kinds};
 use crate::idle::is_in_metadata;
 use crate::{FieldPolicy, PolicySet};
 
@@ -84,9 +84,9 @@ fn flaws(policy: &FieldPolicy, kinds: &Kinds) -> Vec<(FieldPath, String)> {
 
 fn field_flaws(fields: &Value, kind: &Kind, schemas: &[&Value]) -> Vec<(FieldPath, String)> {
     let mut flaws = Vec::new();
-    for (index, field) in items(fields).iter().enumerate() {
+    for (index, field) in fields.items().iter().enumerate() {
         let entry = FieldPath::of_fields(&["spec", "fields"]).index(index);
-        let exceptions = items(&field["except"]).iter().map(|path| ("except", path));
+        let exceptions = field["except"].items().iter().map(|path| ("except", path));
         for (key, written) in [("path", &field["path"])].into_iter().chain(exceptions) {
             let Some(pattern) = written.as_str().and_then(|it| it.parse::<Pattern>().ok()) else {
                 continue;

@@ -3,11 +3,10 @@
 use std::collections::BTreeMap;
 
 use holdfast_cel::quote;
-use holdfast_core::{Object, Pattern, Problem, Segment};
+use holdfast_core::{Loose, Object, Pattern, Problem, Segment};
 use serde_json::{Value, json};
 
 use super::bypass::{Bypassed, Hole};
-use super::kinds::text;
 use super::sample::{Hop, pointer};
 use crate::PolicySet;
 
@@ -15,7 +14,7 @@ impl Hole<'_> {
     /// It stands at the first of the rules.
     pub fn problem(&self) -> Problem {
         let named = |it: &Bypassed| {
-            let rule: Vec<_> = text(&it.rule["rule"]).split_whitespace().collect();
+            let rule: Vec<_> = it.rule["rule"].text().split_whitespace().collect();
             format!("`{}` on {}", rule.join(" "), pattern(&it.hops))
         };
         let (rules, they) = match &self.rules.iter().map(named).collect::<Vec<_>>()[..] {
@@ -90,7 +89,7 @@ impl Bypassed<'_> {
         if path.to_string().parse() != Ok(path.clone()) {
             return json!({"path": ".", "rule": kept(&self.hops, "oldSelf", "self"), "message": message});
         }
-        let compact: String = text(&self.rule["rule"]).split_whitespace().collect();
+        let compact: String = self.rule["rule"].text().split_whitespace().collect();
         let frozen = matches!(compact.as_str(), "self==oldSelf" | "oldSelf==self")
             && compares_as_json(self.schema);
         match rest {
@@ -144,8 +143,8 @@ fn compares_as_json(schema: &Value) -> bool {
     let mut below = properties
         .chain(schema.get("items"))
         .chain(schema.get("additionalProperties"));
-    !matches!(text(&schema["x-kubernetes-list-type"]), "set" | "map")
-        && !matches!(text(&schema["format"]), "date-time" | "duration")
+    !matches!(schema["x-kubernetes-list-type"].text(), "set" | "map")
+        && !matches!(schema["format"].text(), "date-time" | "duration")
         && below.all(compares_as_json)
 }
 

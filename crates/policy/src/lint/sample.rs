@@ -1,8 +1,7 @@
 //! Makes up a small object from a schema, on which rules can be tried.
 
+use holdfast_core::Loose;
 use serde_json::{Map, Value, json};
-
-use super::kinds::{items, text};
 
 /// The key of a made-up map's only entry.
 const KEY: &str = "key";
@@ -10,7 +9,7 @@ const KEY: &str = "key";
 /// With the required and defaulted fields, and those on the `wanted` paths. A path names only
 /// fields: it passes through each list, which gets one item, and each map, which gets one entry.
 pub(super) fn sample(schema: &Value, wanted: &[&[String]]) -> Value {
-    match text(&schema["type"]) {
+    match schema["type"].text() {
         "array" => json!([sample(&schema["items"], wanted)]),
         "object" if schema["additionalProperties"].is_object() => {
             json!({KEY: sample(&schema["additionalProperties"], wanted)})
@@ -39,14 +38,15 @@ fn object(schema: &Value, wanted: &[&[String]]) -> Map<String, Value> {
 }
 
 pub(super) fn is_required(schema: &Value, name: &str) -> bool {
-    items(&schema["required"]).iter().any(|it| it == name)
-        || items(&schema["allOf"])
+    schema["required"].items().iter().any(|it| it == name)
+        || schema["allOf"]
+            .items()
             .iter()
             .any(|part| is_required(part, name))
 }
 
 fn scalar(schema: &Value) -> Value {
-    match (text(&schema["type"]), text(&schema["format"])) {
+    match (schema["type"].text(), schema["format"].text()) {
         ("boolean", _) => true.into(),
         ("integer" | "number", _) => schema["minimum"].as_i64().unwrap_or(1).into(),
         (_, "date") => "2000-01-01".into(),

@@ -4,10 +4,9 @@
 use std::collections::BTreeSet;
 
 use holdfast_cel::{Program, unescape};
-use holdfast_core::FieldPath;
+use holdfast_core::{FieldPath, Loose};
 use serde_json::Value;
 
-use super::kinds::{items, text};
 use super::sample::{Hop, is_required, pointer, sample};
 
 const MOST_FORMS: usize = 48;
@@ -99,7 +98,7 @@ fn values(schema: &Value, rule: &str) -> Vec<Value> {
     let numbers = rule
         .split(|c: char| !c.is_ascii_digit())
         .filter_map(|it| it.parse::<i32>().ok());
-    let suggested: Vec<Value> = match (items(&schema["enum"]), text(&schema["type"])) {
+    let suggested: Vec<Value> = match (schema["enum"].items(), schema["type"].text()) {
         (listed @ [_, ..], _) => listed.into(),
         (_, "boolean") => vec![true.into(), false.into()],
         (_, "integer" | "number") => numbers

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use holdfast_core::Loose;
 use serde_json::Value;
 
 use super::Primitive;
@@ -28,7 +29,7 @@ impl Primitive for AppendOnly {
                 (Value::Null, _) => false,
                 (Value::Object(old), new) => old.iter().any(|(key, it)| new.get(key) != Some(it)),
                 (Value::Array(old), new) => {
-                    let kept: HashSet<&Value> = new.as_array().into_iter().flatten().collect();
+                    let kept: HashSet<&Value> = new.items().iter().collect();
                     old.iter().any(|item| !kept.contains(item))
                 }
                 _ => true,

@@ -73,13 +73,21 @@ fn compile(source: &str) -> Option<Expression> {
     Expression::compile(source, Subject::Field, Some(Type::Bool)).ok()
 }
 
-/// The operands of the outermost `&&`s, or none. The syntax tree has no positions, so an `&&` is known
+/// The operands that `&&` joins, whatever the parentheses, or none. The syntax tree has no positions, so an `&&` is known
 /// to be one of them by the text before it compiling.
 fn conjuncts(rule: &Expression) -> Vec<Expression> {
     let source = &rule.source;
     let (mut parts, mut start) = (Vec::new(), 0);
     if !rule.program.is_conjunction() || source.len() > LONGEST_TO_SPLIT {
         return parts;
+    }
+    // Of `(a) && (b)`, what is left without the outer two does not compile.
+    let enclosed = source
+        .trim()
+        .strip_prefix('(')
+        .and_then(|it| it.strip_suffix(')'));
+    if let Some(inner) = enclosed.and_then(compile) {
+        return conjuncts(&inner);
     }
     for (at, _) in source.match_indices("&&") {
         // The parentheses would be lost in a comment, so an `&&` inside one is passed over.
@@ -91,7 +99,14 @@ fn conjuncts(rule: &Expression) -> Vec<Expression> {
             start = at + 2;
         }
     }
-    compile(&source[start..]).map_or(Vec::new(), |last| parts.into_iter().chain([last]).collect())
+    let Some(last) = compile(&source[start..]).filter(|_| start > 0) else {
+        return Vec::new();
+    };
+    let split = |part| match conjuncts(&part) {
+        inner if inner.is_empty() => vec![part],
+        inner => inner,
+    };
+    parts.into_iter().chain([last]).flat_map(split).collect()
 }
 
 impl Primitive for Holds {

@@ -2,7 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use holdfast_core::{BUILT_IN_GROUPS, NAME_LABEL, Operation, Operator, Requirement, Selector};
+use holdfast_core::{
+    BUILT_IN_GROUPS, Loose, NAME_LABEL, Operation, Operator, Requirement, Selector,
+};
 use serde_json::{Value, json};
 
 use super::Target;
@@ -136,16 +138,18 @@ pub fn sparing_condition(target: &Target) -> Value {
 
 /// Gives a plain ValidatingAdmissionPolicy that condition, if it matches a built-in kind.
 pub fn spare_control_plane(policy: &mut Value, target: &Target) {
-    fn items(list: &Value) -> impl Iterator<Item = &Value> {
-        list.as_array().into_iter().flatten()
-    }
     let (spec, sparing) = (&policy["spec"], sparing_condition(target));
-    let is_built_in = items(&spec["matchConstraints"]["resourceRules"])
-        .flat_map(|rule| items(&rule["apiGroups"]).filter_map(Value::as_str))
+    let is_built_in = spec["matchConstraints"]["resourceRules"]
+        .items()
+        .iter()
+        .flat_map(|rule| rule["apiGroups"].texts())
         .any(|group| group == "*" || BUILT_IN_GROUPS.contains(&group));
     if is_built_in {
         // The policy may have been exported from a cluster.
-        let own = items(&spec["matchConditions"]).filter(|it| it["name"] != sparing["name"]);
+        let own = spec["matchConditions"]
+            .items()
+            .iter()
+            .filter(|it| it["name"] != sparing["name"]);
         let conditions: Vec<_> = own.chain([&sparing]).collect();
         let patch = json!({"spec": {"matchConditions": conditions}});
         json_patch::merge(policy, &patch);

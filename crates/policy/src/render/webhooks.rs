@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use holdfast_core::{NAME_LABEL, Object, Operation, Operator, Requirement, Selector};
+use holdfast_core::{Loose, NAME_LABEL, Object, Operation, Operator, Requirement, Selector};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -568,11 +568,7 @@ fn for_plain_policies(set: &PolicySet) -> Vec<(Filter, Vec<Value>)> {
             ..Filter::default()
         };
         let rules = webhooks.entry(filter).or_default();
-        for rule in policy["matchConstraints"]["resourceRules"]
-            .as_array()
-            .into_iter()
-            .flatten()
-        {
+        for rule in policy["matchConstraints"]["resourceRules"].items().iter() {
             let mut rule = rule.clone();
             json_patch::merge(&mut rule, &json!({"resourceNames": null}));
             rule.as_object_mut()

@@ -4,12 +4,12 @@ use std::collections::HashSet;
 use std::path::Path;
 use std::sync::Arc;
 
-use holdfast_core::{ApplyMode, Gvk, Identity, Object as _};
+use holdfast_core::{ApplyMode, Gvk, Identity, Loose, Object as _};
 use holdfast_source::Tree;
 use serde_json::Value;
 
 use super::environment::Environment;
-use super::{OWN_CLUSTER, directory};
+use super::{OWN_CLUSTER, directory, jq};
 use crate::declared::Declared;
 use crate::failure::{Cause, Failure, Result};
 use crate::helm::{CHART_FILE, Chart};
@@ -18,7 +18,7 @@ use crate::kustomize::{self, Manner, Request};
 use crate::root::{Object, Prune, Root};
 use crate::tools::{RemoteChart, Revision, url};
 use crate::unknown;
-use crate::values::{Loose, pointed_at, printed};
+use crate::values::{pointed_at, printed};
 use crate::work::{Context, Work};
 
 const FINALIZER: &str = "resources-finalizer.argocd.argoproj.io";
@@ -60,7 +60,7 @@ pub fn application(context: &Context, declared: &Declared) -> Root {
     let single = spec
         .get("source")
         .or(spec["sourceHydrator"].get("drySource"));
-    let sources = match spec["sources"].list() {
+    let sources = match spec["sources"].items() {
         [] => single.map_or(&[][..], std::slice::from_ref),
         several => several,
     };
@@ -125,7 +125,8 @@ impl Renderer<'_> {
         })?;
         let folder = find_folder(&tree, Path::new(""), source["path"].text())?;
         let source = &self.with_overrides(source, &tree, &folder)?;
-        let is_explicit = |key| source[key].is_object();
+        let is_explicit =
+            |key| source[key].is_object() && (key == "plugin" || !is_zero(&source[key]));
         let is_unsaid = !["kustomize", "helm", "directory"]
             .into_iter()
             .any(is_explicit);
@@ -222,6 +223,15 @@ impl Renderer<'_> {
     }
 }
 
+/// Argo CD drops such settings before it decides what kind of source it has.
+fn is_zero(settings: &Value) -> bool {
+    match settings {
+        Value::Object(members) => members.values().all(is_zero),
+        Value::Array(items) => items.is_empty(),
+        scalar => scalar.is_null() || *scalar == false || *scalar == "",
+    }
+}
+
 fn is_only_a_reference(source: &Value) -> bool {
     source["ref"].given().is_some() && source["path"].given().or(source["chart"].given()).is_none()
 }
@@ -238,29 +248,21 @@ fn last_of_each(mut objects: Vec<Object>) -> Vec<Object> {
 /// The cluster's values of these fields are written into the manifest before it is applied.
 fn mark_ignored(object: &mut Object, spec: &Value) {
     let value = &object.document.value;
-    for rule in spec["ignoreDifferences"].list() {
+    let namespace = value["metadata"]["namespace"].given();
+    let namespace = namespace.unwrap_or(spec["destination"]["namespace"].text());
+    for rule in spec["ignoreDifferences"].items() {
         let fits = |key: &str, text: &str| [text, "*"].contains(&rule[key].text());
         let may_fit = |key: &str, text: &str| rule[key].given().is_none_or(|it| it == text);
         if fits("group", &Gvk::of(value).group)
             && fits("kind", value.kind())
             && may_fit("name", value.name())
+            && may_fit("namespace", namespace)
         {
-            // Of a jq expression, the plain path at its start.
-            let plain = |query: &str| {
-                let end = query.find(|c: char| !(c.is_alphanumeric() || c == '.'));
-                query[..end.unwrap_or(query.len())]
-                    .trim_end_matches('.')
-                    .replace('.', "/")
-            };
-            let pointers = rule["jqPathExpressions"]
+            let queried = rule["jqPathExpressions"]
                 .texts()
-                .map(plain)
-                .filter(|it| it.starts_with('/'));
-            let pointers = pointers.chain(rule["jsonPointers"].texts().map(Into::into));
-            unknown::add(
-                &mut object.unknown,
-                pointers.map(|it| pointed_at(value, &it)),
-            );
+                .flat_map(|it| jq::paths(it, value));
+            let pointed = rule["jsonPointers"].texts().map(|it| pointed_at(value, it));
+            unknown::add(&mut object.unknown, queried.chain(pointed));
         }
     }
 }

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use holdfast_core::Loose;
 use holdfast_source::{Standing, Tree};
 use holdfast_yaml as yaml;
 use serde_json::Value;
@@ -9,7 +10,6 @@ use serde_json::Value;
 use crate::failure::{Failure, Result};
 use crate::inputs::{find_file, glob};
 use crate::root::Object;
-use crate::values::Loose;
 use crate::work::Work;
 
 const SKIP: &str = "+argocd:skip-file-rendering";

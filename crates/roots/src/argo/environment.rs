@@ -2,12 +2,12 @@
 
 use std::sync::LazyLock;
 
+use holdfast_core::Loose;
 use holdfast_core::Object as _;
 use regex::{Captures, Regex};
 use serde_json::Value;
 
 use crate::unknown::{Unknowns, pattern};
-use crate::values::Loose;
 
 pub struct Environment(Vec<(&'static str, String)>);
 

@@ -3,13 +3,14 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
+use holdfast_core::Loose;
 use holdfast_source::Tree;
 use serde_json::{Map, Value, json};
 
 use super::template::fill;
 use crate::failure::{Cause, Failure, Result};
 use crate::inputs::{Inputs, called, glob};
-use crate::values::{Loose, merge, printed};
+use crate::values::{Grow, merge, printed};
 use crate::work::Context;
 
 const MAX_ROWS: usize = 10_000;
@@ -49,7 +50,7 @@ impl Generators<'_> {
     fn list(&self, list: &Value) -> Result<Vec<Value>> {
         let more = holdfast_yaml::parse_value(list["elementsYaml"].text());
         let more = more.map_err(|cause| Failure::broken(format!("in elementsYaml, {cause}")))?;
-        let elements = list["elements"].list().iter().chain(more.list());
+        let elements = list["elements"].items().iter().chain(more.items());
         Ok(elements.map(|it| self.spelled(it.clone())).collect())
     }
 
@@ -129,7 +130,7 @@ impl Generators<'_> {
 
     /// The second generator may use the parameters of the first, which win.
     fn matrix(&mut self, matrix: &Value, depth: usize) -> Result<Vec<Value>> {
-        let [first, second] = matrix["generators"].list() else {
+        let [first, second] = matrix["generators"].items() else {
             return Err(Failure::broken("a matrix takes exactly two generators"));
         };
         let (outer, mut second, mut rows) = (self.rows(first, depth)?, second.clone(), Vec::new());
@@ -165,7 +166,7 @@ impl Generators<'_> {
             let row = flat(row);
             Value::from_iter(settings["mergeKeys"].texts().map(|it| row[it].clone())).to_string()
         };
-        let mut generators = settings["generators"].list().iter();
+        let mut generators = settings["generators"].items().iter();
         let mut rows = generators
             .next()
             .map_or(Ok(Vec::new()), |it| self.rows(it, depth))?;
@@ -207,7 +208,7 @@ fn matching<'a>(
     is_by_parts: bool,
 ) -> Result<Vec<&'a Path>> {
     let (mut included, mut excluded) = (Vec::new(), Vec::new());
-    for rule in rules.list() {
+    for rule in rules.items() {
         let list = if rule["exclude"] == true {
             &mut excluded
         } else {
@@ -269,7 +270,7 @@ fn flat(row: &Value) -> Value {
 fn is_selected(row: &Value, selector: &Value) -> bool {
     let holds = |requirement: &Value| {
         let found = row.get(requirement["key"].text());
-        let is_among = found.is_some_and(|it| requirement["values"].list().contains(it));
+        let is_among = found.is_some_and(|it| requirement["values"].items().contains(it));
         match requirement["operator"].text() {
             "In" => is_among,
             "NotIn" => !is_among,
@@ -280,5 +281,5 @@ fn is_selected(row: &Value, selector: &Value) -> bool {
     selector["matchLabels"]
         .entries()
         .all(|(key, it)| row[key] == *it)
-        && selector["matchExpressions"].list().iter().all(holds)
+        && selector["matchExpressions"].items().iter().all(holds)
 }

@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use holdfast_core::Loose;
 use holdfast_core::Object as _;
 use holdfast_source::{Content, Tree};
 use serde_json::Value;
@@ -13,7 +14,7 @@ use crate::failure::{Cause, Failure, Result};
 use crate::helm::{Chart, Release};
 use crate::inputs::{find_file, glob};
 use crate::root::Object;
-use crate::values::{Loose, printed};
+use crate::values::printed;
 
 /// The repository and folder of a chart that is not packaged.
 type Home<'a> = Option<(&'a Arc<Tree>, &'a Path)>;
@@ -39,7 +40,7 @@ impl Renderer<'_> {
             )
         };
         let values: Vec<_> = settings["valueFiles"].texts().map(&mut read).collect();
-        let parameters = settings["fileParameters"].list().iter();
+        let parameters = settings["fileParameters"].items().iter();
         let parameters: Vec<_> = parameters
             .map(|it| (it["name"].text(), read(it["path"].text())))
             .collect();
@@ -67,7 +68,7 @@ impl Renderer<'_> {
                 None => settings["values"].given().map(Content::new),
             },
         );
-        for parameter in settings["parameters"].list() {
+        for parameter in settings["parameters"].items() {
             let flag = if parameter["forceString"] == true {
                 "--set-string"
             } else {

@@ -5,6 +5,7 @@ mod directory;
 mod environment;
 mod generators;
 mod helm;
+mod jq;
 mod set;
 mod template;
 

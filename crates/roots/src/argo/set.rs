@@ -1,5 +1,6 @@
 //! The Applications that an ApplicationSet makes.
 
+use holdfast_core::Loose;
 use serde_json::{Value, json};
 
 use super::generators::Generators;
@@ -7,7 +8,7 @@ use super::template::fill;
 use crate::declared::Declared;
 use crate::failure::{Failure, Result};
 use crate::root::{Object, Prune, Root};
-use crate::values::{Loose, merge};
+use crate::values::{Grow, merge};
 use crate::work::{Context, Work};
 
 /// A root whose objects are the Applications. Generators that failed leave the others' standing.
@@ -21,7 +22,7 @@ pub fn expand(context: &Context, declared: &Declared) -> (Root, Option<Root>) {
         is_go: spec["goTemplate"] == true,
     };
     let (mut objects, mut failure) = (Vec::new(), None);
-    for generator in spec["generators"].list() {
+    for generator in spec["generators"].items() {
         match applications(&mut generators, generator, &spec) {
             Ok(made) => objects.extend(
                 made.into_iter()
@@ -77,7 +78,8 @@ fn applications(
             json_patch::merge(&mut application, &patch);
         }
         let finalizers = application.slot("metadata").slot("finalizers");
-        if finalizers.list().is_empty() && spec["syncPolicy"]["preserveResourcesOnDeletion"] != true
+        if finalizers.items().is_empty()
+            && spec["syncPolicy"]["preserveResourcesOnDeletion"] != true
         {
             *finalizers = json!(["resources-finalizer.argocd.argoproj.io"]);
         }

@@ -3,6 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 use std::sync::LazyLock;
 
+use holdfast_core::Loose;
 use holdfast_source::Content;
 use holdfast_yaml as yaml;
 use regex::{Captures, Regex};
@@ -11,7 +12,7 @@ use serde_json::{Value, json};
 use crate::failure::{Failure, Result};
 use crate::tools::{Clock, Job, Program, Tools};
 use crate::unknown::pattern;
-use crate::values::{Loose, printed, rewrite_texts};
+use crate::values::{printed, rewrite_texts};
 
 /// The functions that Argo CD adds to those that it shares with Helm.
 const HELPERS: &str = r#"
@@ -116,5 +117,5 @@ fn fill_with_helm(
     let output =
         yaml::parse_value(tools.run(&job)?.trim_start_matches("---")).map_err(Failure::broken)?;
     let row = |row: &Value| row.texts().map(Into::into).collect();
-    Ok(output["rows"].list().iter().map(row).collect())
+    Ok(output["rows"].items().iter().map(row).collect())
 }

@@ -4,13 +4,14 @@ use std::collections::BTreeMap;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
+use holdfast_core::Loose;
 use holdfast_source::{File, Tree};
 use holdfast_yaml as yaml;
 use serde_json::Value;
 
 use crate::failure::Result;
 use crate::inputs::glob;
-use crate::values::{Loose, merge};
+use crate::values::merge;
 
 type Files = BTreeMap<PathBuf, Arc<File>>;
 
@@ -21,14 +22,14 @@ pub fn generate(
     resolve: &dyn Fn(&Value) -> Option<Arc<Tree>>,
 ) -> Option<Result<Tree>> {
     let artifact = spec["artifacts"]
-        .list()
+        .items()
         .iter()
         .find(|it| it["name"] == name)?;
     let mut files = Files::new();
-    for step in artifact["copy"].list() {
+    for step in artifact["copy"].items() {
         let (alias, from) = split(step["from"].text())?;
         let source = spec["sources"]
-            .list()
+            .items()
             .iter()
             .find(|it| it["alias"] == alias)?;
         let tree = resolve(source).filter(|_| step["strategy"] != "Extract")?;

@@ -4,7 +4,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use holdfast_core::Object as _;
+use holdfast_core::{Gvk, Loose, Object as _, Selector};
 use holdfast_source::Tree;
 use serde_json::Value;
 
@@ -16,7 +16,7 @@ use crate::inputs::find_folder;
 use crate::kustomize::{self, Built, Manner, Request};
 use crate::root::{Object, Prune, Root};
 use crate::unknown;
-use crate::values::{Loose, pointed_at};
+use crate::values::pointed_at;
 use crate::work::{Context, Work};
 
 const SUBSTITUTE: &str = "kustomize.toolkit.fluxcd.io/substitute";
@@ -69,7 +69,7 @@ impl Unsubstituted {
 
     /// Whether all that its variables come from has been rendered.
     pub fn is_ready(&self, referents: &Referents) -> bool {
-        let mut references = self.spec["postBuild"]["substituteFrom"].list().iter();
+        let mut references = self.spec["postBuild"]["substituteFrom"].items().iter();
         references.all(|it| referents.find(&self.declared, it).is_some())
     }
 
@@ -159,7 +159,10 @@ fn substituted(
         .substitute(text, &mut work.unknowns)
         .map_err(|cause| {
             let (kind, name) = (first.value().kind(), first.value().name());
-            let failure = Failure::broken(format!("in {kind} {name}, {cause}"));
+            let failure = Failure::broken(match kind {
+                "Secret" => format!("in Secret {name}, Flux can't substitute what follows a `${{`; write `$${{` for the text itself"),
+                _ => format!("in {kind} {name}, {cause}"),
+            });
             let quoted = cause.split([' ', ';']).find(|it| it.starts_with("${"));
             match &first.origin {
                 Some(file) => failure.at_text(file, quoted.unwrap_or("${")),
@@ -172,7 +175,7 @@ fn substituted(
 
 /// Flux keeps the cluster's values of the fields that `spec.ignore` names.
 fn mark_ignored(object: &mut Object, spec: &Value) {
-    for rule in spec["ignore"].list() {
+    for rule in spec["ignore"].items() {
         let value = &object.document.value;
         let fits = |key: &str, text: &str| {
             let pattern = rule["target"][key].given();
@@ -180,7 +183,16 @@ fn mark_ignored(object: &mut Object, spec: &Value) {
                 regex::Regex::new(&format!("^(?:{it})$")).is_ok_and(|it| it.is_match(text))
             })
         };
-        if fits("kind", value.kind())
+        let selects = |key: &str, map: &str| {
+            let selector = rule["target"][key].text().parse::<Selector>();
+            selector.is_ok_and(|it| it.matches(value["metadata"][map].as_object()))
+        };
+        let kind = Gvk::of(value);
+        if fits("kind", &kind.kind)
+            && fits("group", &kind.group)
+            && fits("version", &kind.version)
+            && selects("labelSelector", "labels")
+            && selects("annotationSelector", "annotations")
             && fits("name", value.name())
             && fits("namespace", value.namespace())
         {

@@ -9,11 +9,12 @@ mod release;
 mod source;
 mod variables;
 
+use holdfast_core::Loose;
 use serde_json::Value;
 
 use super::declared::Declared;
 use super::root::Object;
-use super::values::{Loose, merge};
+use super::values::{Grow, merge};
 pub use envsubst::{Variable, substitute};
 pub use kustomization::Unsubstituted;
 pub use release::release;

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use holdfast_core::{ApplyMode, Loose};
 use holdfast_source::Content;
 use holdfast_yaml as yaml;
 use ring::digest::{SHA256, digest};
@@ -16,7 +17,7 @@ use crate::inputs::{find_file, find_folder};
 use crate::locate::Trail;
 use crate::root::{Prune, Root};
 use crate::tools::{RemoteChart, hex};
-use crate::values::{Loose, merge, printed};
+use crate::values::{Grow, merge, printed};
 use crate::work::{Context, Work};
 
 const MAX_NAME: usize = 53;
@@ -37,6 +38,14 @@ pub fn release(context: &Context, sources: &Sources, declared: &Declared) -> Roo
     let name = release_name(object["metadata"]["name"].text(), spec);
     root.cluster = Some(destination(declared));
     root.namespace = Some(namespace.into());
+    let is_client_side = match spec["upgrade"]["serverSideApply"].text() {
+        "enabled" => false,
+        "disabled" => true,
+        _ => spec["install"]["serverSideApply"] == false,
+    };
+    if is_client_side {
+        root.apply = ApplyMode::Helm;
+    }
     root.prune = Prune::Yes;
     root.prune_when_gone = Prune::when(spec["suspend"] != true);
     work.inputs
@@ -93,11 +102,11 @@ struct Renderer<'a> {
 
 impl Renderer<'_> {
     fn add_values(&mut self, release: &mut Release, spec: &Value) {
-        for reference in spec["valuesFrom"].list() {
+        for reference in spec["valuesFrom"].items() {
             let key = reference["valuesKey"].given().unwrap_or("values.yaml");
             let referent = self.sources.referents.find(self.declared, reference);
             self.trail.ancestry.extend(referent.map(|it| it.trail()));
-            let data = referent.map(|it| self.work.unknowns.data_of(&it.object));
+            let data = referent.map(|it| self.work.data_of(&it.object));
             let text = data.and_then(|it| Some(it.into_iter().rfind(|(name, _)| name == key)?.1));
             self.work
                 .inputs

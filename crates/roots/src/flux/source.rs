@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::path::Path;
 use std::sync::Arc;
 
+use holdfast_core::Loose;
 use holdfast_source::Tree;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use serde_json::{Value, json};
@@ -12,7 +13,6 @@ use super::artifact;
 use crate::declared::{Declared, Referents};
 use crate::failure::{Cause, Failure, Result};
 use crate::tools::{Memo, Revision, url};
-use crate::values::Loose;
 use crate::work::Context;
 
 /// The name and namespace of the source and the Kustomization that `flux bootstrap` makes.

@@ -2,13 +2,14 @@
 
 use std::collections::BTreeMap;
 
+use holdfast_core::Loose;
 use serde_json::Value;
 
 use super::{Variable, substitute};
 use crate::declared::{Declared, Referents};
 use crate::locate::Trail;
 use crate::unknown::Unknowns;
-use crate::values::{Loose, printed};
+use crate::values::printed;
 use crate::work::Work;
 
 pub struct Variables {
@@ -29,10 +30,10 @@ impl Variables {
     ) -> Self {
         let (mut known, mut is_partial) =
             (BTreeMap::new(), declared.is_guess && settings.is_object());
-        for reference in settings["substituteFrom"].list() {
+        for reference in settings["substituteFrom"].items() {
             match referents.find(declared, reference) {
                 Some(referent) => {
-                    known.extend(work.unknowns.data_of(&referent.object));
+                    known.extend(work.data_of(&referent.object));
                     trail.ancestry.push(referent.trail());
                 }
                 None => is_partial = true,

@@ -4,16 +4,18 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use holdfast_core::Loose;
 use holdfast_source::{Content, File, Lost, Standing, Tree};
 use holdfast_yaml as yaml;
 use ignore::gitignore::GitignoreBuilder;
 use serde_json::{Value, json};
 
+use super::bystanders::bystanders;
 use super::{Release, unpack};
 use crate::failure::{Cause, Failure, Result};
 use crate::inputs::{Inputs, called, find_file, find_folder, walk};
 use crate::tools::{RemoteChart, Tools, exact, is_in_range};
-use crate::values::{Loose, printed};
+use crate::values::printed;
 
 pub const CHART_FILE: &str = "Chart.yaml";
 pub const SCHEMA_FILE: &str = "values.schema.json";
@@ -124,7 +126,11 @@ impl Chart {
 
     /// A chart of Helm 2's format keeps them, and their lock, in files of other names.
     fn dependencies(&self, folder: &Path, names: [&str; 2]) -> Vec<Value> {
-        let lists = names.map(|it| self.value(&folder.join(it))["dependencies"].list().to_vec());
+        let lists = names.map(|it| {
+            self.value(&folder.join(it))["dependencies"]
+                .items()
+                .to_vec()
+        });
         lists.concat()
     }
 
@@ -265,7 +271,9 @@ impl Loader<'_> {
             self.inputs.folders.push(folder.into());
         }
         let mut lost = None;
-        for (path, found) in walk(self.tree, folder) {
+        let files = walk(self.tree, folder);
+        self.inputs.bystanders.extend(bystanders(&files));
+        for (path, found) in files {
             let is_ignored = rules.matched_path_or_any_parents(&path, false).is_ignore();
             match found {
                 Ok(file) if is_ignored => self.inputs.skipped.push(file.key.clone()),
@@ -373,7 +381,7 @@ fn refers_outside(schema: &Content) -> bool {
         }
     }
     fn has_outside(value: &Value) -> bool {
-        value.entries().any(is_outside) || value.list().iter().any(has_outside)
+        value.entries().any(is_outside) || value.items().iter().any(has_outside)
     }
     match serde_json::from_str(&schema.text()) {
         Ok(schema) => has_outside(&schema),

@@ -1,6 +1,7 @@
 //! `helm template`, on a copy of the chart.
 
 mod archive;
+mod bystanders;
 mod chart;
 mod habits;
 mod twin;
@@ -8,7 +9,7 @@ mod twin;
 use std::path::Path;
 use std::sync::{Arc, LazyLock};
 
-use holdfast_core::{KubeVersion, Object as _, Problem};
+use holdfast_core::{KubeVersion, Loose, Object as _, Problem};
 use holdfast_source::Content;
 use holdfast_yaml as yaml;
 use regex::Regex;
@@ -18,7 +19,6 @@ use super::failure::{Cause, Failure, Result};
 use super::root::Object;
 use super::tools::{Clock, Job, Program, Tools};
 use super::unknown::{has_stand_in, pattern};
-use super::values::Loose;
 use super::work::{Context, Work};
 use super::{flux, kustomize};
 pub use archive::unpack;
@@ -194,9 +194,12 @@ impl Release {
         }
         let message = failure.problem.message.clone();
         let faults_of_the_chart = ["parse error at", "no template ", "Chart.yaml"];
-        if (is_partly_unknown || self.lacks_values)
+        // A stand-in is valid wherever a word is, but a value that is lacking may break anything.
+        let faults_whatever_the_word = ["YAML parse error", "nil pointer"];
+        let says = |any: &[&str]| any.iter().any(|it| message.contains(it));
+        if (is_partly_unknown && !says(&faults_whatever_the_word) || self.lacks_values)
             && message.contains(" says: ")
-            && !faults_of_the_chart.iter().any(|it| message.contains(it))
+            && !says(&faults_of_the_chart)
         {
             failure.cause = Cause::NeedsCluster;
             failure.problem.message =
@@ -243,7 +246,7 @@ impl Release {
         let (mut apart, mut objects): (Vec<_>, Vec<_>) = objects.into_iter().partition(|it| {
             it.marks.outside_release || it.value().annotation("helm.sh/hook").is_some()
         });
-        for renderer in self.afterwards["postRenderers"].list() {
+        for renderer in self.afterwards["postRenderers"].items() {
             if !objects.is_empty() && renderer["kustomize"].is_object() {
                 objects = kustomize::patch(tools, objects, &renderer["kustomize"])?;
             }

@@ -4,13 +4,12 @@ use std::collections::HashMap;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
-use holdfast_core::{Object as _, Problem};
+use holdfast_core::{Loose, Object as _, Problem};
 use holdfast_source::File;
 use holdfast_yaml as yaml;
 use serde_json::Value;
 
 use crate::root::Object;
-use crate::values::Loose;
 
 /// The option that makes kustomize write [`ORIGIN`].
 pub const ORIGINS: &str = "originAnnotations";

@@ -2,10 +2,11 @@
 
 use std::path::Path;
 
+use holdfast_core::Loose;
 use holdfast_source::Tree;
 use serde_json::{Value, json};
 
-use crate::values::{Loose, merge, printed};
+use crate::values::{Grow, merge, printed};
 
 /// `spec` is a Flux Kustomization's.
 pub fn as_flux(kustomization: &mut Value, spec: &Value) {
@@ -13,7 +14,7 @@ pub fn as_flux(kustomization: &mut Value, spec: &Value) {
     for key in ["namePrefix", "nameSuffix"] {
         copy(kustomization, key, &spec[key]);
     }
-    if !spec["buildMetadata"].list().is_empty() {
+    if !spec["buildMetadata"].items().is_empty() {
         *kustomization.slot("buildMetadata") = spec["buildMetadata"].clone();
     }
     add_patches_and_images(kustomization, spec);
@@ -22,13 +23,13 @@ pub fn as_flux(kustomization: &mut Value, spec: &Value) {
 /// Only the keys that Flux knows are taken, so no patch can name a file.
 pub fn add_patches_and_images(kustomization: &mut Value, settings: &Value) {
     for key in ["patchesStrategicMerge", "patchesJson6902", "patches"] {
-        let patches = settings[key].list().iter().map(|it| match key {
+        let patches = settings[key].items().iter().map(|it| match key {
             "patchesStrategicMerge" => json!({"patch": it.to_string()}),
             _ => json!({"patch": printed(&it["patch"]), "target": it["target"]}),
         });
         kustomization.slot("patches").append(patches);
     }
-    for image in settings["images"].list() {
+    for image in settings["images"].items() {
         let entry = entry_named(kustomization.slot("images"), image["name"].text());
         copy(entry, "newName", &image["newName"]);
         if image["newTag"]
@@ -60,7 +61,7 @@ pub fn as_argo_cd(kustomization: &mut Value, settings: &Value) {
     for image in settings["images"].texts() {
         set_image(kustomization.slot("images"), image);
     }
-    for replicas in settings["replicas"].list() {
+    for replicas in settings["replicas"].items() {
         let count = printed(&replicas["count"]).parse::<i64>().ok();
         let entry = entry_named(kustomization.slot("replicas"), replicas["name"].text());
         *entry.slot("count") = count.map_or(replicas["count"].clone(), Into::into);
@@ -77,7 +78,7 @@ pub fn as_argo_cd(kustomization: &mut Value, settings: &Value) {
     if let annotations @ Value::Object(_) = &settings["commonAnnotations"] {
         merge(kustomization.slot("commonAnnotations"), annotations);
     }
-    (kustomization.slot("patches")).append(settings["patches"].list().iter().cloned());
+    (kustomization.slot("patches")).append(settings["patches"].items().iter().cloned());
 }
 
 /// As `kustomize edit set image [NAME=]IMAGE[:TAG][@DIGEST]`, where `*` keeps a part as it is.
@@ -101,10 +102,10 @@ fn set_image(images: &mut Value, text: &str) {
 }
 
 fn entry_named<'a>(list: &'a mut Value, name: &str) -> &'a mut Value {
-    let found = list.list().iter().position(|it| it["name"] == name);
+    let found = list.items().iter().position(|it| it["name"] == name);
     let index = found.unwrap_or_else(|| {
         list.append([json!({"name": name})]);
-        list.list().len() - 1
+        list.items().len() - 1
     });
     &mut list[index]
 }

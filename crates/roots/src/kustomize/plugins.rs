@@ -1,6 +1,7 @@
 //! A kustomization's generators and transformers. Only the built-in ones run, and holdfast itself
 //! renders `helmCharts`.
 
+use holdfast_core::Loose;
 use holdfast_core::Object as _;
 use holdfast_source::{Content, Found};
 use holdfast_yaml as yaml;
@@ -12,7 +13,7 @@ use crate::failure::{Failure, Result};
 use crate::helm::{Chart, Release};
 use crate::inputs::find_folder;
 use crate::tools::RemoteChart;
-use crate::values::Loose;
+use crate::values::Grow;
 
 impl Stager<'_> {
     pub fn plugins(&mut self, kustomization: &mut Value, from: &Includer) {
@@ -35,7 +36,7 @@ impl Stager<'_> {
                 .as_object_mut()
                 .and_then(|it| it.remove("helmCharts"))
         {
-            for chart in charts.list() {
+            for chart in charts.items() {
                 let rendered = self.chart(chart, kustomization, from.place);
                 resources.extend(self.note(rendered, from.file, chart["name"].text()));
             }
@@ -149,5 +150,5 @@ fn has_merge_key(value: &Value) -> bool {
     value
         .entries()
         .any(|(key, it)| key == "<<" || has_merge_key(it))
-        || value.list().iter().any(has_merge_key)
+        || value.items().iter().any(has_merge_key)
 }

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use holdfast_core::Loose;
 use holdfast_source::{Content, File, Found, Lost, Tree};
 use holdfast_yaml as yaml;
 use serde_json::Value;
@@ -16,7 +17,7 @@ use crate::inputs::called;
 use crate::root::Object;
 use crate::tools::url::RemoteBase;
 use crate::tools::{Clock, Job, Program, Revision, Tools};
-use crate::values::Loose;
+use crate::values::Grow;
 use crate::work::{Context, Work};
 
 const MAX_DEPTH: usize = 100;
@@ -208,6 +209,8 @@ impl<'a> Stager<'a> {
         if let Some(edit) = edit {
             edit(&mut kustomization);
         }
+        let generators = kustomization["secretGenerator"].items().iter();
+        (self.work.secrets).extend(generators.map(|it| it["literals"].clone()));
         self.includers.push(copy.clone());
         let from = Includer { place, file };
         for key in ["bases", "resources", "components"] {

@@ -89,7 +89,8 @@ impl Trail {
             .earlier
             .as_ref()
             .and_then(|it| it.objects.get(&Identity::of(value)));
-        let written = origin.and_then(|file| self.written(file, value));
+        let written = Some(&object.document).filter(|it| it.has_text());
+        let written = written.or_else(|| self.written(origin?, value));
         let in_origin = |path: &FieldPath| {
             let (file, position) = (Arc::clone(&written?.file), written?.locate(path));
             Some(Fix { file, position })
@@ -109,6 +110,11 @@ impl Trail {
     }
 
     fn start(&self, object: &Object) -> Fix {
+        if object.document.has_text() {
+            let (file, start) = (Arc::clone(&object.document.file), FieldPath::default());
+            let position = object.document.locate(&start);
+            return Fix { file, position };
+        }
         let Some(file) = &object.origin else {
             return self.lines(&self.entry).fix(self.entry_line());
         };

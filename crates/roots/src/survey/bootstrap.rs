@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use holdfast_core::Loose;
 use holdfast_core::Object as _;
 use serde_json::{Value, json};
 
@@ -10,7 +11,6 @@ use crate::declared::Kind;
 use crate::flux::BOOTSTRAP;
 use crate::inputs::{called, find_folder};
 use crate::root::Object;
-use crate::values::Loose;
 
 const SYNC_FILE: &str = "flux-system/gotk-sync.yaml";
 

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use holdfast_core::Loose;
 use holdfast_core::Object as _;
 use holdfast_source::{File, Standing, Tree, has_manifest_extension};
 use rayon::prelude::*;
@@ -13,7 +14,6 @@ use crate::helm::CHART_FILE;
 use crate::inputs::Inputs;
 use crate::kustomize::{self, Manner};
 use crate::root::Object;
-use crate::values::Loose;
 use crate::work::Context;
 
 /// One of these stands in each file that declares a root or a source.
@@ -56,14 +56,14 @@ impl Declarations {
             .filter(|it| has_manifest_extension(&it.key) && within(&it.key))
             .collect();
         let holds = |file: &File, test: &dyn Fn(&[u8]) -> bool| {
-            file.content().is_ok_and(|it| test(&it.bytes))
+            file.content().is_ok_and(|it| test(it.text().as_bytes()))
         };
         let declaring = files
             .par_iter()
             .filter(|it| holds(it, &may_declare))
             .map(|file| {
                 let values = file.documents().documents.iter().map(|it| &it.value);
-                let values = values.flat_map(|it| match it["items"].list() {
+                let values = values.flat_map(|it| match it["items"].items() {
                     [] => std::slice::from_ref(it),
                     items => items,
                 });
@@ -193,7 +193,7 @@ fn chart_reach(tree: &Tree, folder: &Path, inputs: &mut Inputs) {
         .into_iter()
         .flatten()
         .flat_map(|it| &it.documents().documents);
-    for dependency in documents.flat_map(|it| it.value["dependencies"].list()) {
+    for dependency in documents.flat_map(|it| it.value["dependencies"].items()) {
         let path = dependency["repository"].text().strip_prefix("file://");
         if let Some(Ok((inner, _))) = path.map(|it| tree.find(&folder.join(it))) {
             chart_reach(tree, &inner, inputs);

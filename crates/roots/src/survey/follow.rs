@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use holdfast_core::Loose;
 use holdfast_core::Object as _;
 use rayon::prelude::*;
 
@@ -15,7 +16,6 @@ use crate::inputs::find_folder;
 use crate::kustomize::{self, Manner};
 use crate::root::{Object, Owner, Prune, Root};
 use crate::unknown;
-use crate::values::Loose;
 
 /// A chart can declare a release of itself under a longer name, without end.
 const MAX_GENERATIONS: usize = 16;
@@ -260,13 +260,15 @@ impl Survey<'_> {
             .filter_map(|it| self.ground.declarations.files.get(&it.key));
         let written = files.flatten().filter(|it| is_whole(it));
         let objects: Vec<_> = match &root.objects {
-            Ok(objects) => objects.iter().filter(|it| !it.marks.ignored).collect(),
+            Ok(objects) => objects.iter().collect(),
             Err(_) => written.collect(),
         };
         for object in objects {
-            self.sources
-                .referents
-                .add(family.home, object, namespace, Some(inputs));
+            if !object.marks.ignored {
+                self.sources
+                    .referents
+                    .add(family.home, object, namespace, Some(inputs));
+            }
             let Some(kind) = Kind::of(object.value()) else {
                 continue;
             };
@@ -421,7 +423,9 @@ impl Survey<'_> {
             .seed
             .iter()
             .for_each(|&it| self.seeds[it].declares = true);
-        self.pending.push(declared);
+        if !declared.object.marks.ignored {
+            self.pending.push(declared);
+        }
     }
 }
 

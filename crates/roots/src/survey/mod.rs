@@ -12,7 +12,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use holdfast_core::Problem;
+use holdfast_core::{Loose, Problem};
 use holdfast_source::File;
 use rayon::prelude::*;
 
@@ -22,7 +22,6 @@ use super::flux::Sources;
 use super::inputs::called;
 use super::root::{Owner, Prune, Root};
 use super::scope::Scope;
-use super::values::Loose;
 use super::work::Context;
 use catalog::{Declarations, Package};
 
@@ -150,6 +149,19 @@ impl<'a> Survey<'a> {
             survey.claims.entry(key.clone()).or_default();
         }
         survey
+    }
+
+    /// Gives up the manifests that charts only stand beside, so that they are judged as they are.
+    pub fn without_bystanders(mut self) -> Self {
+        let inputs = || self.roots.iter().map(|it| &it.trail.inputs);
+        let mut idle: HashSet<_> = inputs().flat_map(|it| &it.bystanders).collect();
+        let kustomizations = self.ground.packages.iter().filter(|it| !it.is_chart);
+        let used = inputs().flat_map(|it| it.keys().filter(|key| !it.bystanders.contains(*key)));
+        for key in used.chain(kustomizations.flat_map(|it| &it.reach)) {
+            idle.remove(key);
+        }
+        self.claims.retain(|key, _| !idle.contains(key));
+        self
     }
 
     fn is_free(&self, key: &Path) -> bool {
@@ -330,7 +342,7 @@ impl<'a> Survey<'a> {
             for spec in objects.iter().map(|it| &it.value()["spec"]) {
                 let places = [spec, &spec["source"]]
                     .into_iter()
-                    .chain(spec["sources"].list());
+                    .chain(spec["sources"].items());
                 let paths = places.filter_map(|it| {
                     self.ground
                         .context

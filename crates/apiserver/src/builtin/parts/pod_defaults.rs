@@ -3,13 +3,13 @@
 use std::collections::HashSet;
 use std::sync::LazyLock;
 
-use holdfast_core::KubeVersion;
+use holdfast_core::{KubeVersion, Loose};
 use regex::Regex;
 use serde_json::{Map, Value};
 
 use super::gated::{self, Feature};
 use super::pod_spec::CONTAINER_LISTS;
-use crate::edit::{Edit, Read};
+use crate::edit::Edit;
 use crate::gates::Gate;
 use crate::release::Release;
 

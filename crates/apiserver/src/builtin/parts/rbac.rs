@@ -1,8 +1,9 @@
 //! What roles and bindings share with their cluster-wide forms.
 
+use holdfast_core::Loose;
 use serde_json::Value;
 
-use crate::edit::{Edit, Read};
+use crate::edit::Edit;
 use crate::validation::{Errors, Field, names};
 
 const GROUP: &str = "rbac.authorization.k8s.io";

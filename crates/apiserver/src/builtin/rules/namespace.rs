@@ -1,10 +1,11 @@
 //! Namespace.
 
 use crate::metadata;
+use holdfast_core::Loose;
 use serde_json::Value;
 
 use super::Rules;
-use crate::edit::{Edit, Read};
+use crate::edit::Edit;
 use crate::release::Release;
 use crate::validation::{Errors, Field, names};
 

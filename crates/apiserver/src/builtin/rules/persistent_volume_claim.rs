@@ -1,11 +1,12 @@
 //! PersistentVolumeClaim.
 
+use holdfast_core::Loose;
 use serde_json::Value;
 
 use super::Rules;
 use crate::builtin::parts::gated::Feature;
 use crate::builtin::parts::{claim_spec, gated};
-use crate::edit::{Edit, Read};
+use crate::edit::Edit;
 use crate::gates::Gate;
 use crate::release::Release;
 use crate::validation::{Errors, Field};

@@ -1,6 +1,6 @@
 //! Pod: the defaults that a template lacks, the work of the default admission plugins, and its own rules.
 
-use holdfast_core::Quantity;
+use holdfast_core::{Loose, Quantity};
 use serde_json::{Value, json};
 
 use super::Rules;
@@ -8,7 +8,7 @@ use crate::builtin::parts::pod_spec::Owner;
 use crate::builtin::parts::{
     pod_annotations, pod_defaults, pod_resources, pod_spec, pod_warnings, scheduling, workload,
 };
-use crate::edit::{Edit, Read};
+use crate::edit::Edit;
 use crate::gates::Gate;
 use crate::lifecycle;
 use crate::release::Release;

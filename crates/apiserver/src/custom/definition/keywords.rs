@@ -2,10 +2,10 @@
 
 use std::collections::HashSet;
 
+use holdfast_core::Loose;
 use serde_json::Value;
 
 use super::schema::Format;
-use crate::edit::Read;
 use crate::field_error::{FieldError, Reason};
 use crate::place::Place;
 

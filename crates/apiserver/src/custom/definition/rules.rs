@@ -3,14 +3,13 @@
 use std::collections::HashSet;
 
 use holdfast_cel::{Env, Program, Type};
-use holdfast_core::{FieldPath, KubeVersion};
+use holdfast_core::{FieldPath, KubeVersion, Loose};
 use serde_json::Value;
 
 use super::costs::Costs;
 use super::sizes::Sizes;
 use crate::custom::node::{Additional, ListType, Node};
 use crate::custom::rules::{cel_type, environment, field_path};
-use crate::edit::Read;
 use crate::field_error::{FieldError, Reason};
 use crate::place::Place;
 use crate::release::Release;

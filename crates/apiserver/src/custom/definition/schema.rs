@@ -2,13 +2,12 @@
 
 use std::collections::HashSet;
 
-use holdfast_core::{FieldPath, KubeVersion};
+use holdfast_core::{FieldPath, KubeVersion, Loose};
 use serde_json::Value;
 
 use super::{defaults, keywords, rules, structure};
 use crate::custom::formats;
 use crate::custom::node::Node;
-use crate::edit::Read;
 use crate::field_error::{Effect, FieldError, Reason};
 use crate::place::Place;
 use crate::release::Release;

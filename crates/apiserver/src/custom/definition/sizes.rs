@@ -1,11 +1,10 @@
 //! How large the server takes a value to be at most: by the schema's limit, or by what fits in a request.
 
 use holdfast_cel::{is_identifier, unescape};
-use holdfast_core::KubeVersion;
+use holdfast_core::{KubeVersion, Loose};
 
 use crate::custom::node::Node;
 use crate::custom::rules::implies_identity;
-use crate::edit::Read;
 use crate::release::Release;
 
 const REQUEST_BYTES: u64 = 3 * 1024 * 1024;

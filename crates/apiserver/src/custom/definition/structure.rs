@@ -1,10 +1,10 @@
 //! Whether a schema is structural: each field has its type outside of `allOf`, `anyOf`, `oneOf` and `not`.
 
 use holdfast_cel::go;
+use holdfast_core::Loose;
 use serde_json::{Value, json};
 
 use super::keywords::must_be;
-use crate::edit::Read;
 use crate::field_error::{FieldError, Reason};
 use crate::place::Place;
 

@@ -2,9 +2,10 @@
 
 use std::collections::{HashMap, HashSet};
 
+use holdfast_core::Loose;
 use serde_json::Value;
 
-use crate::edit::{Edit, Read};
+use crate::edit::Edit;
 
 type Needed = fn(&Value) -> bool;
 
