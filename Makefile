@@ -1,7 +1,6 @@
 # Programs other than Rust's come from KUBEBUILDER_ASSETS or PATH, else from conda-forge: see scripts/tools.
 with = tools=$$(scripts/tools $(1)) && export PATH="$$tools:$$PATH" &&
-PROFILE = dist
-built = $(or $(CARGO_TARGET_DIR),target)/$(PROFILE)
+floor = $(or $(CARGO_TARGET_DIR),target)/release/examples/floor
 
 .PHONY: demo playground test lint generate dist bench fuzz
 
@@ -34,11 +33,11 @@ generate:
 dist:
 	scripts/dist
 
-# Also needs h2load, GNU time and openssl.
+# Measures the published binary, or the one that HOLDFAST names. Also needs h2load, GNU time and openssl.
 bench:
-	cargo build --locked --profile $(PROFILE) --bin holdfast --example floor
-	$(call with,opa conftest kube-apiserver etcd kubectl) bench/report.py $(built) $(BENCH_FLAGS)
-	$(call with,kustomize) bench/roots.py $(built)/holdfast
+	cargo build --locked --release --example floor
+	holdfast=$${HOLDFAST:-$$(scripts/build)} && $(call with,opa conftest kube-apiserver etcd kubectl kustomize) \
+	  bench/report.py "$$holdfast" $(floor) $(BENCH_FLAGS) && bench/roots.py "$$holdfast"
 
 # Needs cargo-fuzz.
 fuzz:

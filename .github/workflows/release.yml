@@ -23,6 +23,8 @@ jobs:
       - uses: actions/checkout@v4
         with: {persist-credentials: false}
       - uses: azure/setup-helm@v4
+      - if: runner.os == 'Linux'
+        run: sudo apt-get update && sudo apt-get install --yes valgrind
       - name: Check the tag
         run: grep -Fx "version = \"${GITHUB_REF_NAME#v}\"" Cargo.toml
       - name: Build
