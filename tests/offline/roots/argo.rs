@@ -202,7 +202,7 @@ fn go_templates_fill_a_matrix_of_files_and_a_list() {
         "goTemplate: true\n  generators:\n    - clusters: {{}}\n    - matrix:\n        generators:\n          \
          - git: {{repoURL: '{ORIGIN}', files: [{{path: 'teams/**/team.json'}}]}}\n          - list: {{elements: [{{stage: a}}, {{stage: b}}]}}"
     );
-    let source = r#"path: store, helm: {values: 'engine: {{ if eq .stage "a" }}{{ .db.engine | upper }}{{ else }}b{{ end }}'}"#;
+    let source = r#"path: store, helm: {values: 'engine: {{ if eq .stage "a" }}{{ .db.engine | upper }}{{ else }}{{ .absent.key | default "b" }}{{ end }}'}"#;
     let repository = Repository::new(&borrowed(&chart("store")));
     repository.add(&[
         (

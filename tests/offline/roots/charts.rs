@@ -49,6 +49,23 @@ fn an_object_that_is_named_anew_by_each_upgrade_is_created() {
 }
 
 #[test]
+fn an_object_that_only_upgrades_bring_is_judged() {
+    let template = format!(
+        "{{{{ if .Release.IsUpgrade }}}}\n{}{{{{ end }}}}",
+        database("later", "a")
+    );
+    let repository = with_template(&template);
+    assert_eq!(
+        repository.review(&[]).exits(0).databases("UPDATE"),
+        ["later", "store"]
+    );
+    let done = repository
+        .edit("store/templates/other.yaml", "engine: a", "engine: b")
+        .review(&[]);
+    assert_eq!(done.exits(1).refusals().len(), 1);
+}
+
+#[test]
 fn an_object_of_the_first_install_is_never_updated() {
     let repository = with_template(&format!(
         "{{{{ if .Release.IsInstall }}}}\n{}{{{{ end }}}}",

@@ -7,7 +7,7 @@ use holdfast_core::Loose;
 use holdfast_source::Tree;
 use serde_json::{Map, Value, json};
 
-use super::template::fill;
+use super::template::{Syntax, fill};
 use crate::failure::{Cause, Failure, Result};
 use crate::inputs::{Inputs, called, glob};
 use crate::values::{Grow, merge, printed};
@@ -21,7 +21,7 @@ const MAX_DEPTH: usize = 2;
 pub struct Generators<'a> {
     pub context: &'a Context,
     pub inputs: &'a mut Inputs,
-    pub is_go: bool,
+    pub syntax: Syntax,
 }
 
 impl Generators<'_> {
@@ -44,7 +44,7 @@ impl Generators<'_> {
 
     /// Without Go templates, a parameter's name is its whole path.
     fn spelled(&self, row: Value) -> Value {
-        if self.is_go { row } else { flat(&row) }
+        if self.syntax.is_go() { row } else { flat(&row) }
     }
 
     fn list(&self, list: &Value) -> Result<Vec<Value>> {
@@ -103,7 +103,7 @@ impl Generators<'_> {
             }
         }
         let prefix = git["pathParamPrefix"].given();
-        if self.is_go {
+        if self.syntax.is_go() {
             merge(&mut parts, &json!({"path": whole, "segments": segments}));
             *prefix
                 .iter()
@@ -121,7 +121,7 @@ impl Generators<'_> {
         }
         if git["values"].is_object() {
             let values = json!({"values": git["values"]});
-            for values in fill(&self.context.tools, self.is_go, &values, &[row.clone()])? {
+            for values in fill(&self.context.tools, self.syntax, &values, &[row.clone()])? {
                 merge(&mut row, &self.spelled(values));
             }
         }
@@ -138,14 +138,14 @@ impl Generators<'_> {
         let values = second
             .get_mut("git")
             .and_then(|it| it.as_object_mut()?.remove("values"));
-        let seconds = fill(&self.context.tools, self.is_go, &second, &outer)?;
+        let seconds = fill(&self.context.tools, self.syntax, &second, &outer)?;
         for (outer, second) in outer.iter().zip(seconds) {
             for mut row in self.rows(&second, depth)? {
                 merge(&mut row, outer);
                 if let Some(values) = &values {
                     let filled = fill(
                         &self.context.tools,
-                        self.is_go,
+                        self.syntax,
                         &json!({"values": values}),
                         &[row.clone()],
                     )?;

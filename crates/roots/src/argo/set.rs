@@ -4,7 +4,7 @@ use holdfast_core::Loose;
 use serde_json::{Value, json};
 
 use super::generators::Generators;
-use super::template::fill;
+use super::template::{Syntax, fill};
 use crate::declared::Declared;
 use crate::failure::{Failure, Result};
 use crate::root::{Object, Prune, Root};
@@ -19,7 +19,7 @@ pub fn expand(context: &Context, declared: &Declared) -> (Root, Option<Root>) {
     let mut generators = Generators {
         context,
         inputs: &mut work.inputs,
-        is_go: spec["goTemplate"] == true,
+        syntax: Syntax::of(&spec),
     };
     let (mut objects, mut failure) = (Vec::new(), None);
     for generator in spec["generators"].items() {
@@ -63,7 +63,7 @@ fn applications(
     }
     let filled = fill(
         &generators.context.tools,
-        generators.is_go,
+        generators.syntax,
         &template,
         &rows,
     )?;

@@ -1,5 +1,6 @@
 //! An ApplicationSet's two kinds of template.
 
+use std::borrow::Cow;
 use std::collections::{BTreeSet, HashMap};
 use std::sync::LazyLock;
 
@@ -20,8 +21,33 @@ const HELPERS: &str = r#"
 {{- define "slugify" }}{{ regexReplaceAll "[^a-z0-9_]+" (lower .) "-" | trunc 50 | trimAll "-" }}{{ end }}
 "#;
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Syntax {
+    Plain,
+    Go,
+    /// With `missingkey=error`.
+    StrictGo,
+}
+
+impl Syntax {
+    pub fn of(spec: &Value) -> Self {
+        let is_strict = spec["goTemplateOptions"]
+            .texts()
+            .any(|it| it == "missingkey=error");
+        match (spec["goTemplate"] == true, is_strict) {
+            (false, _) => Self::Plain,
+            (true, false) => Self::Go,
+            (true, true) => Self::StrictGo,
+        }
+    }
+
+    pub fn is_go(self) -> bool {
+        self != Self::Plain
+    }
+}
+
 /// The template once for each set of parameters.
-pub fn fill(tools: &Tools, is_go: bool, template: &Value, rows: &[Value]) -> Result<Vec<Value>> {
+pub fn fill(tools: &Tools, syntax: Syntax, template: &Value, rows: &[Value]) -> Result<Vec<Value>> {
     let mut texts = BTreeSet::new();
     rewrite_texts(&mut template.clone(), &mut |text| {
         texts.extend(text.contains("{{").then(|| text.to_owned()));
@@ -29,7 +55,7 @@ pub fn fill(tools: &Tools, is_go: bool, template: &Value, rows: &[Value]) -> Res
     });
     let by_hand = |row: &Value| -> Option<Vec<String>> {
         let fill = |text: &String| {
-            if is_go {
+            if syntax.is_go() {
                 fill_fields(text, row)
             } else {
                 Some(fill_plain(text, row))
@@ -39,7 +65,7 @@ pub fn fill(tools: &Tools, is_go: bool, template: &Value, rows: &[Value]) -> Res
     };
     let filled = match rows.iter().map(by_hand).collect() {
         Some(filled) => filled,
-        None => fill_with_helm(tools, &texts, rows)?,
+        None => fill_with_helm(tools, syntax, &texts, rows)?,
     };
     let object = |row: Vec<String>| {
         let (filled, mut object): (HashMap<_, _>, _) = (
@@ -76,9 +102,29 @@ fn replace_tags(text: &str, mut value: impl FnMut(&str) -> Option<String>) -> St
     TAG.replace_all(text, replace).into()
 }
 
+/// In Argo CD a field of a missing key is missing too. In Helm that takes parentheses, as in `(.a).b`.
+fn forgiving(tag: &str) -> Cow<'_, str> {
+    static CHAIN: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(r#""(?:[^"\\]|\\.)*"|`[^`]*`|(^|[\s(|])((?:\$\w*)?\.\w+)((?:\.\w+)+)"#)
+    });
+    CHAIN.replace_all(tag, |found: &Captures| match found.get(3) {
+        Some(rest) => {
+            let below = |chain, name| format!("({chain}).{name}");
+            found[1].to_owned()
+                + &rest
+                    .as_str()
+                    .split('.')
+                    .skip(1)
+                    .fold(found[2].to_owned(), below)
+        }
+        None => found[0].to_owned(),
+    })
+}
+
 /// Helm has Go's templates and the same library of functions.
 fn fill_with_helm(
     tools: &Tools,
+    syntax: Syntax,
     texts: &BTreeSet<String>,
     rows: &[Value],
 ) -> Result<Vec<Vec<String>>> {
@@ -86,10 +132,11 @@ fn fill_with_helm(
     let (mut helpers, mut calls) = (HELPERS.to_owned(), String::new());
     for (index, text) in texts.iter().enumerate() {
         let text = replace_tags(text, |tag| {
-            Some(format!(
-                "{{{{{}}}}}",
-                OWN.replace_all(tag, "${1}include \"$2\"")
-            ))
+            let tag = OWN.replace_all(tag, "${1}include \"$2\"");
+            Some(match syntax {
+                Syntax::Go => ["{{", &forgiving(&tag), "}}"].concat(),
+                _ => ["{{", &tag, "}}"].concat(),
+            })
         });
         helpers += &format!("{{{{ define \"{index}\" }}}}{text}{{{{ end }}}}\n");
         calls += &format!(" (include \"{index}\" .)");

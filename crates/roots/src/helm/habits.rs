@@ -38,6 +38,8 @@ pub struct Habits {
     pub reads_clock: bool,
     /// It tells an upgrade from the first install, or from the one before.
     pub reads_history: bool,
+    /// It may have objects that only an upgrade brings.
+    pub asks_if_upgrade: bool,
     /// The templates that call `lookup`, also through helpers.
     pub consult_cluster: HashSet<PathBuf>,
     /// The custom APIs that it tests for.
@@ -86,6 +88,9 @@ impl Habits {
                                 .push(within.clone()),
                             "lookup" => consulting.push(within.clone()),
                             "now" => habits.reads_clock = true,
+                            _ if word.ends_with(".Release.IsUpgrade") => {
+                                habits.asks_if_upgrade = true
+                            }
                             _ if HISTORY.iter().any(|it| word.ends_with(it)) => {
                                 habits.reads_history = true
                             }

@@ -6,10 +6,11 @@ mod chart;
 mod habits;
 mod twin;
 
+use std::collections::HashSet;
 use std::path::Path;
 use std::sync::{Arc, LazyLock};
 
-use holdfast_core::{KubeVersion, Loose, Object as _, Problem};
+use holdfast_core::{Identity, KubeVersion, Loose, Object as _, Problem};
 use holdfast_source::Content;
 use holdfast_yaml as yaml;
 use regex::Regex;
@@ -118,6 +119,7 @@ impl Release {
         }
         let output = output.map_err(|it| self.explained(it, is_partly_unknown))?;
         let mut objects = self.objects(&output, &habits, problems);
+        let later = (habits.asks_if_upgrade && self.is_installed).then(|| job.clone());
         let is_upgrade = habits.reads_history && self.is_installed;
         if habits.is_random || habits.reads_clock || is_upgrade || is_partly_unknown {
             match tools.run(&twin::of(job, is_upgrade)) {
@@ -131,7 +133,31 @@ impl Release {
                     .for_each(|it| it.uncertain = Some(VARIES)),
             }
         }
+        if let Some(job) = later {
+            self.add_objects_of_upgrades(tools, job, &habits, &mut objects);
+        }
         self.post_rendered(tools, objects)
+    }
+
+    /// An upgrade may fail for want of the old release, as with charts that ask for their passwords.
+    fn add_objects_of_upgrades(
+        &self,
+        tools: &Tools,
+        mut job: Job,
+        habits: &Habits,
+        objects: &mut Vec<Object>,
+    ) {
+        job.args.insert(1, "--is-upgrade".into());
+        let output = tools.run(&job).unwrap_or_default();
+        let known: HashSet<_> = objects.iter().map(|it| Identity::of(it.value())).collect();
+        let all = self.objects(&output, habits, &mut Vec::new()).into_iter();
+        // What differs from run to run is not told apart here, so only a hook is sure to be new.
+        let is_steady = |it: &Object| {
+            !(habits.is_random || habits.reads_clock)
+                || it.value().annotation("helm.sh/hook").is_some()
+        };
+        objects
+            .extend(all.filter(|it| !known.contains(&Identity::of(it.value())) && is_steady(it)));
     }
 
     fn job(&self, habits: &Habits, is_partly_unknown: bool) -> Job {
