@@ -54,12 +54,15 @@ pub fn expression(bytes: &[u8]) {
     }
 }
 
-/// A field path or a quantity. Each prints as a text that parses again.
+/// A field path, a selector or a quantity. Each prints as a text that parses again.
 pub fn scalar(bytes: &[u8]) {
     let text = String::from_utf8_lossy(bytes);
     if let Ok(pattern) = text.parse::<Pattern>() {
         assert_eq!(pattern.to_string().parse(), Ok(pattern));
     }
+    let _ = text
+        .parse::<holdfast_core::Selector>()
+        .map(|it| it.matches(None));
     if let Ok(quantity) = Quantity::parse(&text) {
         // Zeros that pad the exponent to a multiple of three may take it past the limit of 1,000 digits.
         let canonical = quantity.canonical();
@@ -119,11 +122,15 @@ pub fn roots(bytes: &[u8]) {
     roots::application_set(bytes);
 }
 
-/// An AdmissionReview.
+/// An AdmissionReview. After a space only serde_json reads it, and must make the same of it.
 pub fn review(bytes: &[u8]) {
-    if let Some(set) = PACKS.as_ref()
-        && let Ok(mut review) = webhook::parse_review(bytes, set)
-    {
+    let Some(set) = PACKS.as_ref() else { return };
+    let [compact, spaced] =
+        [bytes, &[b" ", bytes].concat()].map(|it| webhook::parse_review(it, set).ok());
+    let [read, expected] =
+        [&compact, &spaced].map(|it| it.as_ref().map(|it| format!("{:?}", it.request)));
+    assert_eq!(read, expected);
+    if let Some(mut review) = compact {
         let (facts, mut decision) = (Facts::default(), Default::default());
         engine::mutate(set, &facts, &mut review.request, &mut decision);
         engine::validate(

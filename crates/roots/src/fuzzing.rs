@@ -63,9 +63,12 @@ pub fn chart_archive(bytes: &[u8]) {
     Habits::of(&Chart::of_archive(&content).unwrap_or_default(), &[content]);
 }
 
+/// Also reads the bytes as a jq expression.
 pub fn application_set(bytes: &[u8]) {
-    argo::fill_plain(
-        &String::from_utf8_lossy(bytes),
-        &json!({"a": "{{a}}", "b.c": 1}),
+    let (text, row) = (
+        String::from_utf8_lossy(bytes),
+        json!({"a": "{{a}}", "b.c": [1, {}]}),
     );
+    argo::fill_plain(&text, &row);
+    argo::jq::paths(&text, &row);
 }

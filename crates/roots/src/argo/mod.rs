@@ -5,7 +5,7 @@ mod directory;
 mod environment;
 mod generators;
 mod helm;
-mod jq;
+pub mod jq;
 mod set;
 mod template;
 
