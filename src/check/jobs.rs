@@ -78,6 +78,7 @@ pub fn plan<'a>(options: &Options, earlier: &'a Side<'a>, current: Side<'a>) -> 
     let pruning = Pruning::new(options, earlier.roots, current.roots);
     let strangers = Strangers::among(earlier, options);
     let mut plan = Plan::default();
+    plan.jobs.reserve(current.items.len());
     let repeats = repeats(&current.items);
     for ((item, partner), repeat) in current.items.into_iter().zip(&mut partners).zip(repeats) {
         let mut job = Job::new(item, Write::Create);

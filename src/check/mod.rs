@@ -99,8 +99,7 @@ fn check(options: &Options, report: &mut Report) -> Result<(), Vec<Problem>> {
     let jobs = std::mem::take(&mut work.jobs);
     let judge = Judge::new(options, &work, roots);
     let outcomes = jobs.into_par_iter().map(|job| judge.run(job));
-    let outcomes = outcomes.inspect(|_| progress.advance()).collect_vec_list();
-    outcomes.into_iter().flatten().for_each(|it| report.add(it));
+    report.add_all(outcomes.inspect(|_| progress.advance()).collect());
     drop(judge);
     std::mem::forget(work);
     Ok(())

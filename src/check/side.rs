@@ -46,7 +46,9 @@ pub struct Item<'a> {
     pub unit: Arc<Path>,
     pub role: Role,
     pub kind: Gvk,
+    /// As written. With many objects, each look into one is a cache miss.
     name: String,
+    written_namespace: String,
     /// The rules of its group, on its own side.
     pub set: SetId,
     /// Today's CRDs with the policies that are in force until the change is applied, if they differ.
@@ -62,6 +64,7 @@ impl<'a> Item<'a> {
         Self {
             kind: Gvk::of(&document.value),
             name: document.value.name().into(),
+            written_namespace: document.value.namespace().into(),
             document,
             rendered: None,
             group,
@@ -76,15 +79,15 @@ impl<'a> Item<'a> {
 
     /// `namespace` is for an object that names none, if its root has none either.
     pub fn place(&mut self, set: &PolicySet, namespace: Option<&str>) {
-        (self.resource, self.namespace) = engine::describe(set, self.value());
+        (self.resource, self.namespace) = engine::place(set, &self.kind, &self.written_namespace);
         let chosen = self
             .root()
             .and_then(|it| it.namespace.as_deref())
             .or(namespace);
-        if is_field_policy(self.value()) {
+        if self.kind.group == "holdfast.dev" && is_field_policy(self.value()) {
             self.namespace.clear();
         } else if let Some(chosen) = chosen
-            && self.value().namespace().is_empty()
+            && self.written_namespace.is_empty()
             && (set.schemas().describe(&self.kind)).is_none_or(|it| it.namespaced)
         {
             self.namespace = chosen.into();
@@ -191,14 +194,16 @@ impl<'a> Side<'a> {
         broken
             .filter(|_| group == Group::Plain)
             .for_each(|it| self.broken.add(&it.file));
-        let items = sources.into_par_iter().flat_map(|source| {
+        self.items
+            .reserve(sources.iter().map(|it| it.parsed.documents.len()).sum());
+        let items = sources.into_iter().flat_map(|source| {
             let is_patch = role == Role::Checked && patches.contains(&source.path);
             let role = if is_patch { Role::Patch } else { role };
             let unit: Arc<Path> = source.key.into();
-            let documents = source.parsed.documents.into_par_iter().with_min_len(256);
+            let documents = source.parsed.documents.into_iter();
             documents.map(move |it| Item::new(Cow::Owned(it), group, Arc::clone(&unit), role))
         });
-        self.items.par_extend(items);
+        self.items.extend(items);
     }
 
     pub fn place(&mut self, rules: &Rules, namespace: Option<&str>) {

@@ -85,9 +85,20 @@ pub struct Report {
 
 impl Report {
     pub fn add(&mut self, outcome: Outcome) {
-        self.tally(&outcome);
-        self.errors.extend(outcome.errors.iter().cloned());
+        self.note(&outcome);
         self.results.push(outcome);
+    }
+
+    pub fn add_all(&mut self, mut outcomes: Vec<Outcome>) {
+        outcomes.iter().for_each(|it| self.note(it));
+        // Usually there are none yet, and then nothing is copied.
+        outcomes.splice(..0, self.results.drain(..));
+        self.results = outcomes;
+    }
+
+    fn note(&mut self, outcome: &Outcome) {
+        self.tally(outcome);
+        self.errors.extend(outcome.errors.iter().cloned());
     }
 
     /// Counts an object without listing it.

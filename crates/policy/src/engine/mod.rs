@@ -13,7 +13,7 @@ pub(crate) mod values;
 mod views;
 
 use context::Context;
-pub use offline::{admit, audit, describe};
+pub use offline::{admit, audit, describe, place};
 pub use stored::{as_stored, facts_of, stored_sources};
 
 use crate::doors;

@@ -11,13 +11,17 @@ use crate::{PolicySet, doors};
 
 /// The resource that the object belongs to, and the namespace that it would land in.
 pub fn describe(set: &PolicySet, object: &Value) -> (String, String) {
-    let (kind, namespace) = (Gvk::of(object), object.namespace());
-    match set.schemas().describe(&kind) {
+    place(set, &Gvk::of(object), object.namespace())
+}
+
+/// The same for an object of this kind that names this namespace.
+pub fn place(set: &PolicySet, kind: &Gvk, namespace: &str) -> (String, String) {
+    match set.schemas().describe(kind) {
         Some(known) if !known.namespaced => (known.resource, String::new()),
         Some(known) if namespace.is_empty() => (known.resource, "default".into()),
         Some(known) => (known.resource, namespace.into()),
         None => (
-            set.resource_of(&kind)
+            set.resource_of(kind)
                 .map_or_else(|| kind.conventional_resource(), str::to_owned),
             namespace.into(),
         ),
