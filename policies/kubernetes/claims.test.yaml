@@ -75,6 +75,10 @@ spec:
       new: {metadata: {annotations: {volume.beta.kubernetes.io/storage-class: b}}}
       verdict: Denied
       message: annotation is immutable
+    - name: an empty class annotation goes
+      old: {metadata: {annotations: {volume.beta.kubernetes.io/storage-class: ""}}}
+      new: {}
+      verdict: Allowed
     - name: the class annotation moves to the field
       old: {metadata: {annotations: {volume.beta.kubernetes.io/storage-class: a}}, status: {phase: Pending}}
       new: {spec: {storageClassName: a}}

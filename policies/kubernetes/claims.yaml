@@ -20,6 +20,7 @@ spec:
     - {path: spec.volumeName, change: SetOnce, hint: *hint}
     - {path: spec.storageClassName, change: SetOnce, hint: *hint}
     - path: metadata.annotations["volume.beta.kubernetes.io/storage-class"]
+      unset: Zero
       changeRule: self == null && !has(oldObject.spec.storageClassName) && oldSelf == object.spec.?storageClassName.orValue(null)
       message: the storage class annotation is immutable, unless it moves to spec.storageClassName
       hint: *hint
