@@ -2,7 +2,6 @@
 
 mod completions;
 mod man;
-mod pages;
 mod schema;
 
 use std::process::ExitCode;
@@ -83,14 +82,7 @@ impl Command {
 
 /// Runs the `holdfast` command with this process's arguments.
 pub fn run() -> ExitCode {
-    let command = Cli::parse().command;
-    if matches!(
-        command,
-        Command::Serve(_) | Command::Manager(_) | Command::Dev(_)
-    ) {
-        pages::do_without_huge_pages();
-    }
-    let result = command.run();
+    let result = Cli::parse().command.run();
     holdfast_telemetry::flush_logs();
     result.unwrap_or_else(|error| fail(&error))
 }
