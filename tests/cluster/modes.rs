@@ -33,9 +33,8 @@ fn no_write_slips_through_while_the_mode_changes() {
         all_registered(&cluster),
         ["holdfast-a", "plain", "holdfast-a", "plain"]
     );
-    let mut serve = Pod::of_deployment(&cluster, HOME, "holdfast-serve");
+    let serve = Pod::of_deployment(&cluster, HOME, "holdfast-serve");
     route_service(&cluster, HOME, &[&serve]);
-    serve.process.wait_for(r#""ready""#);
     subject.await_refusal(&cluster, "plain", "plain is forbidden");
 
     subject.keep_writing(&cluster, &["a", "plain"], || {

@@ -10,7 +10,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use super::{Cluster, Process, eventually, free_port};
+use super::{Cluster, Process, eventually, free_port, wait_until};
 
 /// A pod template's real command line, run with its volumes and under its service account.
 /// Only the mount paths and the addresses to listen on are changed.
@@ -136,8 +136,13 @@ pub fn project(folder: &Path, files: &BTreeMap<String, String>) {
 }
 
 /// Makes holdfast's Service lead to these replicas, a connection each in turn. The API server still
-/// calls it by its name, and checks the certificate against that.
+/// calls it by its name, and checks the certificate against that. Like a real one, it leads only to ready pods.
 pub fn route_service(cluster: &Cluster, namespace: &str, replicas: &[&Pod]) {
+    for replica in replicas {
+        wait_until("the replica is ready", || {
+            replica.process.log().contains(r#""ready""#)
+        });
+    }
     let listener = TcpListener::bind(("127.0.0.1", free_port())).unwrap();
     let spec = json!({"type": "ExternalName", "externalName": "127.0.0.1", "clusterIP": null, "clusterIPs": null,
                       "ports": [{"name": "https", "port": listener.local_addr().unwrap().port()}]});

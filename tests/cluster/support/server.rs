@@ -46,7 +46,8 @@ impl Cluster {
             format!("--etcd-servers={store}"),
             format!("--secure-port={port}"),
         ]);
-        let client = Client::new(&write_kubeconfig(root, "kubeconfig", port, &token));
+        std::fs::write(root.join("kubeconfig"), kubeconfig(root, port, &token)).unwrap();
+        let client = Client::new(&root.join("kubeconfig"));
         let api_server = start_api_server(root, &flags, &client);
         Self {
             client,
@@ -75,11 +76,10 @@ impl Cluster {
             .request("POST", &path, Some(&json!({"spec": {}})))
             .assert_ok();
         let token = issued["status"]["token"].as_str().unwrap();
-        write_kubeconfig(
-            self.folder.path(),
+        // Another pod of this account may be reading the file.
+        self.write(
             &format!("kubeconfig-{account}"),
-            self.port,
-            token,
+            &kubeconfig(self.folder.path(), self.port, token),
         )
     }
 
@@ -230,14 +230,12 @@ fn write_credentials(root: &Path) -> String {
     token
 }
 
-fn write_kubeconfig(root: &Path, name: &str, port: u16, token: &str) -> PathBuf {
-    let kubeconfig = json!({
+fn kubeconfig(root: &Path, port: u16, token: &str) -> String {
+    json!({
         "apiVersion": "v1", "kind": "Config", "current-context": "local",
         "contexts": [{"name": "local", "context": {"cluster": "local", "user": "local"}}],
         "clusters": [{"name": "local", "cluster": {
             "server": format!("https://127.0.0.1:{port}"), "certificate-authority": root.join("ca.crt")}}],
-        "users": [{"name": "local", "user": {"token": token}}]});
-    let path = root.join(name);
-    std::fs::write(&path, kubeconfig.to_string()).unwrap();
-    path
+        "users": [{"name": "local", "user": {"token": token}}]})
+    .to_string()
 }
