@@ -13,7 +13,7 @@ use serde_json::Value;
 
 use super::root::Object;
 use super::tools::Key;
-use super::values::rewrite_texts;
+use super::values::{differences, rewrite_texts};
 
 /// How a stand-in starts. It is valid in any name, and in any kind of YAML scalar.
 const MARK: &str = "hfvar";
@@ -122,6 +122,22 @@ pub fn with_other_values(text: &str) -> String {
 /// For an object whose owner may substitute variables, of which none is known.
 pub fn mark_variables(object: &mut Object) {
     mark(object, |text| text.contains("${"));
+}
+
+pub fn mark_stand_ins(object: &mut Object) {
+    mark(object, has_stand_in);
+}
+
+/// `twin` is the same object from a render in which what is not known differs.
+pub fn mark_differences(object: &mut Object, twin: &Object) {
+    let mut found = Vec::new();
+    differences(
+        &mut FieldPath::default(),
+        object.value(),
+        twin.value(),
+        &mut |path, _, _| found.push(path.clone()),
+    );
+    add(&mut object.unknown, found);
 }
 
 /// What SOPS has encrypted is decrypted on its way to the cluster, and its own entry is dropped.

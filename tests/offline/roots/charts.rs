@@ -77,23 +77,89 @@ fn an_object_of_the_first_install_is_never_updated() {
     assert_eq!(done.exits(0).databases("UPDATE"), ["store"]);
 }
 
+const LOOKUP: &str = r#"(lookup "v1" "Secret" "a" "b")"#;
+
 #[test]
-fn a_template_that_looks_at_the_cluster_is_only_warned_of() {
-    let helper = r#"{{ define "kept" }}{{ with lookup "v1" "Secret" "a" "b" }}old{{ else }}a{{ end }}{{ end }}"#;
-    let repository = with_template(&database("other", r#"{{ include "kept" . }}"#));
-    repository
-        .add(&[("store/templates/_helpers.tpl", helper)])
-        .commit();
-    repository.edit("store/templates/_helpers.tpl", "}}a{{", "}}b{{");
-    repository
-        .review(&[])
-        .exits(0)
-        .says("its template calls `lookup`");
-    repository.edit("store/values.yaml", ": x", ": z");
-    assert_eq!(
-        repository.review(&[]).exits(1).refusals(),
-        ["store at store/values.yaml:2"]
-    );
+fn what_a_template_looks_up_is_not_denied() {
+    for (helper, engine) in [
+        (
+            "{{ with LOOKUP }}old{{ else }}a{{ end }}",
+            r#"{{ include "kept" . }}"#,
+        ),
+        (
+            "{{ if not LOOKUP }}a{{ else }}old{{ end }}",
+            r#"{{ include "kept" . | b64enc }}"#,
+        ),
+        (
+            r#"{{ $s := LOOKUP }}{{ $s.data | default "" }}{{ "" }}a{{ "" }}"#,
+            r#"{{ include "kept" . | quote }}"#,
+        ),
+        (
+            r#"{{ $old := false }}{{ if LOOKUP }}{{ $old = true }}{{ end }}{{ if $old }}old{{ else }}a{{ end }}"#,
+            r#"{{ include "kept" . }}"#,
+        ),
+    ] {
+        let helper = format!(r#"{{{{ define "kept" }}}}{helper}{{{{ end }}}}"#);
+        let repository = with_template(&database("other", engine));
+        repository
+            .add(&[(
+                "store/templates/_helpers.tpl",
+                &helper.replace("LOOKUP", LOOKUP),
+            )])
+            .commit();
+        let done = repository
+            .edit("store/templates/_helpers.tpl", "}}a{{", "}}b{{")
+            .review(&[])
+            .exits(0);
+        let unknown = done.results_as(|it| Some(format!("{} {}", it["name"], it.get("unknown")?)));
+        assert_eq!(unknown, [r#""other" ["spec.engine"]"#], "{helper}");
+    }
+}
+
+#[test]
+fn a_lookup_hides_no_other_field() {
+    for (before, size) in [
+        ("", "{{ with LOOKUP }}{{ .data.size }}{{ else }}1{{ end }}"),
+        ("{{ $old := LOOKUP }}", "{{ $old.size | default 1 }}"),
+        // These render only in a cluster.
+        ("", "{{ LOOKUP.data.size | b64dec }}"),
+        (r#"{{ if not LOOKUP }}{{ fail "no Secret" }}{{ end }}"#, "1"),
+    ] {
+        let template = format!("{before}\n{}  size: {size}\n", database("other", "a"));
+        let repository = with_template(&template.replace("LOOKUP", LOOKUP));
+        repository.review(&[]).exits(0);
+        let done = repository
+            .edit("store/templates/other.yaml", "engine: a", "engine: b")
+            .review(&[]);
+        assert_eq!(done.exits(1).refusals().len(), 1, "{template}");
+        repository
+            .append("store/templates/other.yaml", "{{ .Values.no.such }}")
+            .review(&[])
+            .exits(2)
+            .says("store can't be rendered");
+    }
+}
+
+#[test]
+fn an_object_that_the_cluster_may_not_get_is_only_warned_of() {
+    for before in [
+        "{{ if LOOKUP }}",
+        "{{ if not LOOKUP }}",
+        r#"{{ $_ := set .Values "old" LOOKUP }}{{ if true }}"#,
+    ] {
+        let template = format!("{before}\n{}{{{{ end }}}}", database("other", "a"));
+        let repository = with_template(&template.replace("LOOKUP", LOOKUP));
+        repository
+            .edit("store/templates/other.yaml", "engine: a", "engine: b")
+            .review(&[])
+            .exits(0)
+            .says("its template calls `lookup`");
+        repository.edit("store/values.yaml", ": x", ": z");
+        assert_eq!(
+            repository.review(&[]).exits(1).refusals(),
+            ["store at store/values.yaml:2"]
+        );
+    }
 }
 
 #[test]

@@ -8,6 +8,7 @@ use holdfast_core::BUILT_IN_GROUPS;
 use holdfast_source::Content;
 
 use super::Chart;
+use super::syntax::actions;
 
 const RANDOM: [&str; 18] = [
     "randAlphaNum",
@@ -68,37 +69,32 @@ impl Habits {
         for (path, content) in chart.files().filter(is_rendered).chain(values) {
             let (mut within, mut depth) = (Template::File(path.clone()), 0);
             for action in actions(&content.text()) {
-                // Every other piece is inside quotes.
-                let mut pieces = action.split('"');
-                while let Some(code) = pieces.next() {
-                    let quoted = pieces.next().unwrap_or_default();
-                    let is_part = |c: char| c.is_alphanumeric() || "_.$".contains(c);
-                    for word in code.split(|c| !is_part(c)).filter(|it| !it.is_empty()) {
-                        match word {
-                            "define" => (within, depth) = (Template::Helper(quoted.into()), 1),
-                            "if" | "with" if code.contains("else ") => {}
-                            "if" | "range" | "with" | "block" if depth > 0 => depth += 1,
-                            "end" if depth == 1 => {
-                                (within, depth) = (Template::File(path.clone()), 0)
-                            }
-                            "end" if depth > 1 => depth -= 1,
-                            "include" | "template" => callers
-                                .entry(quoted.into())
-                                .or_default()
-                                .push(within.clone()),
-                            "lookup" => consulting.push(within.clone()),
-                            "now" => habits.reads_clock = true,
-                            _ if word.ends_with(".Release.IsUpgrade") => {
-                                habits.asks_if_upgrade = true
-                            }
-                            _ if HISTORY.iter().any(|it| word.ends_with(it)) => {
-                                habits.reads_history = true
-                            }
-                            _ if word.ends_with(".APIVersions.Has") => {
-                                _ = apis.insert(quoted.to_owned())
-                            }
-                            _ => habits.is_random |= RANDOM.contains(&word),
+                let words: Vec<_> = action.words().map(|it| it.as_str()).collect();
+                for (index, &word) in words.iter().enumerate() {
+                    let quoted = || {
+                        let next = words.get(index + 1).and_then(|it| it.strip_prefix('"'));
+                        next.unwrap_or_default().trim_end_matches('"')
+                    };
+                    match word {
+                        "define" => (within, depth) = (Template::Helper(quoted().into()), 1),
+                        "if" | "with" if words[0] == "else" => {}
+                        "if" | "range" | "with" | "block" if depth > 0 => depth += 1,
+                        "end" if depth == 1 => (within, depth) = (Template::File(path.clone()), 0),
+                        "end" if depth > 1 => depth -= 1,
+                        "include" | "template" => callers
+                            .entry(quoted().into())
+                            .or_default()
+                            .push(within.clone()),
+                        "lookup" => consulting.push(within.clone()),
+                        "now" => habits.reads_clock = true,
+                        _ if word.ends_with(".Release.IsUpgrade") => habits.asks_if_upgrade = true,
+                        _ if HISTORY.iter().any(|it| word.ends_with(it)) => {
+                            habits.reads_history = true
                         }
+                        _ if word.ends_with(".APIVersions.Has") => {
+                            _ = apis.insert(quoted().to_owned())
+                        }
+                        _ => habits.is_random |= RANDOM.contains(&word),
                     }
                 }
             }
@@ -120,13 +116,4 @@ impl Habits {
         habits.asks_for = apis.into_iter().filter(is_custom).collect();
         habits
     }
-}
-
-/// What stands between `{{` and `}}`, without comments.
-fn actions(text: &str) -> impl Iterator<Item = &str> {
-    let actions = text
-        .split("{{")
-        .skip(1)
-        .filter_map(|it| Some(it.split_once("}}")?.0));
-    actions.filter(|it| !it.trim_start_matches(['-', ' ']).starts_with("/*"))
 }

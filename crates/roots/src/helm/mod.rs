@@ -1,9 +1,12 @@
 //! `helm template`, on a copy of the chart.
 
 mod archive;
+mod assume;
 mod bystanders;
 mod chart;
 mod habits;
+mod lookup;
+mod syntax;
 mod twin;
 
 use std::collections::HashSet;
@@ -26,7 +29,7 @@ pub use archive::unpack;
 pub use chart::{CHART_FILE, Chart};
 pub use habits::Habits;
 
-const CONSULTS_CLUSTER: &str = "its template calls `lookup`, so the cluster may get other values";
+const CONSULTS_CLUSTER: &str = "its template calls `lookup`, so the cluster may get something else";
 
 const VARIES: &str = "its chart reads something that only the cluster knows";
 
@@ -117,47 +120,45 @@ impl Release {
                 },
             );
         }
+        let consults_cluster = self.is_installed && !habits.consult_cluster.is_empty();
+        let assumed = consults_cluster.then(|| lookup::render(tools, &job));
+        let assumed = assumed.flatten().unwrap_or_default();
+        // Then it failed only for want of what it looks up.
+        if let Some((found, its_output)) = assumed.first().filter(|_| output.is_err()) {
+            (job, output) = (found.clone(), Ok(Arc::clone(its_output)));
+        }
         let output = output.map_err(|it| self.explained(it, is_partly_unknown))?;
         let mut objects = self.objects(&output, &habits, problems);
+        let others = |output: &str| self.objects(output, &habits, &mut Vec::new());
+        if !assumed.is_empty() {
+            let renders: Vec<_> = assumed.iter().map(|it| others(&it.1)).collect();
+            for render in &renders {
+                let named = render.iter().filter(|it| !has_stand_in(it.value().name()));
+                let more = new_among(named.cloned(), &objects, &habits);
+                objects.extend(more.into_iter().map(|object| Object {
+                    uncertain: Some(CONSULTS_CLUSTER),
+                    ..object
+                }));
+            }
+            lookup::mark_differences(&mut objects, &renders);
+        }
         let later = (habits.asks_if_upgrade && self.is_installed).then(|| job.clone());
         let is_upgrade = habits.reads_history && self.is_installed;
         if habits.is_random || habits.reads_clock || is_upgrade || is_partly_unknown {
             match tools.run(&twin::of(job, is_upgrade)) {
-                Ok(output) => twin::mark_differences(
-                    &mut objects,
-                    &self.objects(&output, &habits, &mut Vec::new()),
-                    is_upgrade,
-                ),
+                Ok(output) => twin::mark_differences(&mut objects, &others(&output), is_upgrade),
                 Err(_) => objects
                     .iter_mut()
                     .for_each(|it| it.uncertain = Some(VARIES)),
             }
         }
-        if let Some(job) = later {
-            self.add_objects_of_upgrades(tools, job, &habits, &mut objects);
+        if let Some(mut job) = later {
+            job.args.insert(1, "--is-upgrade".into());
+            // It may fail for want of the old release, as with charts that ask for their passwords.
+            let output = tools.run(&job).unwrap_or_default();
+            objects.extend(new_among(others(&output), &objects, &habits));
         }
         self.post_rendered(tools, objects)
-    }
-
-    /// An upgrade may fail for want of the old release, as with charts that ask for their passwords.
-    fn add_objects_of_upgrades(
-        &self,
-        tools: &Tools,
-        mut job: Job,
-        habits: &Habits,
-        objects: &mut Vec<Object>,
-    ) {
-        job.args.insert(1, "--is-upgrade".into());
-        let output = tools.run(&job).unwrap_or_default();
-        let known: HashSet<_> = objects.iter().map(|it| Identity::of(it.value())).collect();
-        let all = self.objects(&output, habits, &mut Vec::new()).into_iter();
-        // What differs from run to run is not told apart here, so only a hook is sure to be new.
-        let is_steady = |it: &Object| {
-            !(habits.is_random || habits.reads_clock)
-                || it.value().annotation("helm.sh/hook").is_some()
-        };
-        objects
-            .extend(all.filter(|it| !known.contains(&Identity::of(it.value())) && is_steady(it)));
     }
 
     fn job(&self, habits: &Habits, is_partly_unknown: bool) -> Job {
@@ -281,4 +282,19 @@ impl Release {
         apart.append(&mut objects);
         Ok(apart)
     }
+}
+
+/// The objects of another render that `known` lacks.
+fn new_among(
+    others: impl IntoIterator<Item = Object>,
+    known: &[Object],
+    habits: &Habits,
+) -> Vec<Object> {
+    let known: HashSet<_> = known.iter().map(|it| Identity::of(it.value())).collect();
+    // What differs from run to run is not told apart here, so only a hook is sure to be new.
+    let is_steady = |it: &Object| {
+        !(habits.is_random || habits.reads_clock) || it.value().annotation("helm.sh/hook").is_some()
+    };
+    let is_new = |it: &Object| !known.contains(&Identity::of(it.value())) && is_steady(it);
+    others.into_iter().filter(is_new).collect()
 }

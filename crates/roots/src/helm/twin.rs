@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
-use holdfast_core::{FieldPath, Identity, Object as _};
+use holdfast_core::{Identity, Object as _};
 use holdfast_source::Content;
 use holdfast_yaml as yaml;
 use regex::{Captures, Regex};
@@ -12,7 +12,7 @@ use super::Release;
 use crate::root::Object;
 use crate::tools::{Clock, Job};
 use crate::unknown::{self, has_stand_in, pattern, with_other_values};
-use crate::values::{differences, rewrite_texts};
+use crate::values::rewrite_texts;
 
 /// The job at another time, with other values for the unknown ones, and perhaps as an upgrade.
 pub fn of(mut job: Job, is_upgrade: bool) -> Job {
@@ -65,15 +65,8 @@ pub fn mark_differences(objects: &mut [Object], twins: &[Object], is_upgrade: bo
             object.marks.create_only |= is_upgrade && !has_stand_in(value.name());
             continue;
         };
-        let mut found = Vec::new();
-        differences(
-            &mut FieldPath::default(),
-            value,
-            twin.value(),
-            &mut |path, _, _| found.push(path.clone()),
-        );
         // With a new name each time, it is a new object each time.
         object.marks.hook = value.name() != twin.value().name() && !has_stand_in(value.name());
-        unknown::add(&mut object.unknown, found);
+        unknown::mark_differences(object, twin);
     }
 }
