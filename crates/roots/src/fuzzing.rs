@@ -38,6 +38,7 @@ pub fn substitution(bytes: &[u8]) {
 pub fn kustomization(bytes: &[u8]) {
     let file = Arc::new(File::in_memory("a/kustomization.yaml".into(), bytes.into()));
     let context = Context {
+        pins: Default::default(),
         tree: Arc::new(Tree::of_files([(file.key.clone(), Arc::clone(&file))])),
         tools: Arc::new(Tools::new(&Tree::default(), false)),
         remotes: Vec::new(),

@@ -13,6 +13,7 @@ mod kustomize;
 mod listing;
 mod locate;
 mod marks;
+mod pins;
 mod read;
 mod root;
 mod scope;

@@ -8,12 +8,15 @@ use holdfast_source::{self as source, Checkout, History, Standing, Tree, has_man
 use rayon::prelude::*;
 
 use super::compare;
+use super::pins::Moved;
 use super::scope::Scope;
 use super::side::{self, Side};
 use super::survey::catalog::{is_telling, may_declare};
 use super::survey::{Ground, Lessons, Survey};
 use super::tools::Tools;
 use super::{Earlier, Options, Render, Sides, kustomize};
+
+const MAX_NESTED_PINS: usize = 4;
 
 pub fn read(options: &Options) -> anyhow::Result<Sides> {
     match &options.earlier {
@@ -70,7 +73,19 @@ fn against_commit(reference: &str, options: &Options) -> anyhow::Result<Sides> {
             roots.retain(|it| it.chart.iter().chain(&it.kustomization).all(was_there))
         });
     }
-    let [now, then] = compare::surveys(&grounds).map(Survey::without_bystanders);
+    // What a pinned root declares may be pinned too.
+    let mut rounds = 0..MAX_NESTED_PINS;
+    let ([mut now, then], moved) = loop {
+        let surveys = compare::surveys(&grounds);
+        let pins = grounds.each_ref().map(|it| &it.context.pins);
+        let moved = Moved::between(pins, &checkout, &grounds[0].context.tree)?;
+        if moved.is_settled() || rounds.next().is_none() {
+            break (surveys.map(Survey::without_bystanders), moved);
+        }
+        drop(surveys);
+        (grounds.iter_mut()).for_each(|it| it.context.pins.follow(&moved));
+    };
+    now.notes.extend(moved.notes);
     let used_before: HashSet<_> = then.claims.keys().cloned().collect();
     current.take(now, &grounds[0], false);
     earlier.take(then, &grounds[1], true);

@@ -9,6 +9,7 @@ use holdfast_source::{Source, Tree};
 
 use super::Options;
 use super::config::{self, Config};
+use super::pins::Pins;
 use super::root::Root;
 use super::scope::Scope;
 use super::survey::catalog::{self, Declarations};
@@ -50,6 +51,7 @@ impl Ground {
             tree: Arc::new(tree),
             tools: Arc::clone(tools),
             remotes: remotes.iter().filter_map(|it| url::identity(it)).collect(),
+            pins: Pins::default(),
             kube_version: options.kube_version,
             is_lenient: declarations.is_lenient,
         };

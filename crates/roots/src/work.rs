@@ -6,10 +6,12 @@ use holdfast_core::{KubeVersion, Object as _, Problem};
 use holdfast_source::Tree;
 use serde_json::Value;
 
+use super::declared::Declared;
 use super::helm::Release;
 use super::inputs::Inputs;
+use super::pins::Pins;
 use super::root::Object;
-use super::tools::{Tools, url};
+use super::tools::{Revision, Tools, url};
 use super::unknown::{Unknowns, has_stand_in};
 
 /// One side of a change.
@@ -18,6 +20,7 @@ pub struct Context {
     pub tools: Arc<Tools>,
     /// The [`url::identity`] of each Git remote.
     pub remotes: Vec<String>,
+    pub pins: Pins,
     pub kube_version: Option<KubeVersion>,
     /// Whether any kustomization may name files outside its own folder.
     pub is_lenient: bool,
@@ -26,6 +29,11 @@ pub struct Context {
 impl Context {
     pub fn is_this_repository(&self, address: &str) -> bool {
         url::identity(address).is_some_and(|it| self.remotes.contains(&it))
+    }
+
+    /// This repository's files, for a root that names that revision of it.
+    pub fn tree_at(&self, revision: &Revision, reader: &Declared) -> &Arc<Tree> {
+        self.pins.tree(revision, reader).unwrap_or(&self.tree)
     }
 }
 

@@ -56,6 +56,18 @@ impl Checkout {
         urls
     }
 
+    /// The full name of each tag, on a line of its own.
+    pub fn tags(&self) -> String {
+        self.repository.tags()
+    }
+
+    /// The commit that a ref or an id names, if the repository has it.
+    pub fn commit(&self, name: &str) -> Option<Base> {
+        let commit = self.repository.commit(name)?;
+        let tree = self.repository.tree(&commit).ok()?;
+        Some(Base { commit, tree })
+    }
+
     /// Those that a sparse checkout has left out.
     pub(super) fn absent(&self) -> HashSet<&Path> {
         let absent = self.listed.iter().filter(|it| self.lacks(it));

@@ -60,10 +60,18 @@ impl Repository {
         Ok(Self { root })
     }
 
+    pub fn commit(&self, reference: &str) -> Option<String> {
+        let commit = format!("{reference}^{{commit}}");
+        (self.line(&["rev-parse", "--verify", "--end-of-options", &commit])).ok()
+    }
+
+    pub fn tags(&self) -> String {
+        (self.line(&["for-each-ref", "--format=%(refname)", "refs/tags"])).unwrap_or_default()
+    }
+
     /// The commit where HEAD left `reference`. Later commits there are not this branch's changes.
     pub fn merge_base(&self, reference: &str) -> anyhow::Result<String> {
-        let commit = format!("{reference}^{{commit}}");
-        let Ok(commit) = self.line(&["rev-parse", "--verify", "--end-of-options", &commit]) else {
+        let Some(commit) = self.commit(reference) else {
             let branch = reference.strip_prefix("origin/").unwrap_or(reference);
             bail!(
                 "unknown ref {reference:?}; check its spelling, or fetch it with \

@@ -22,6 +22,8 @@ pub(super) enum Entry {
     Link(PathBuf),
     /// A submodule whose files are not at hand, with its commit.
     Submodule(String),
+    /// Files of another source that are not at hand, with what to say of a path among them.
+    Gap(String),
 }
 
 pub enum Found<'a> {
@@ -36,6 +38,7 @@ pub enum Lost {
     Outside,
     Loop,
     InSubmodule(PathBuf, String),
+    InGap(String),
 }
 
 impl fmt::Display for Lost {
@@ -44,6 +47,7 @@ impl fmt::Display for Lost {
             Self::Missing => f.write_str("does not exist"),
             Self::Outside => f.write_str("leads outside the repository"),
             Self::Loop => f.write_str("is a loop of symbolic links"),
+            Self::InGap(cause) => f.write_str(cause),
             Self::InSubmodule(path, commit) => write!(
                 f,
                 "is in the submodule {}, whose commit {commit:.12} is not at hand; run `git \
@@ -67,6 +71,19 @@ impl Tree {
         let mut tree = self.clone();
         tree.entries.retain(|path, _| keep(path));
         tree
+    }
+
+    /// Copies the file or the folder `from` of another tree to `to`.
+    pub fn graft(&mut self, to: PathBuf, other: &Self, from: &Path) {
+        for (path, entry) in other.below(from) {
+            let below = path.strip_prefix(from).unwrap_or(path);
+            self.entries.insert(to.join(below), entry.clone());
+        }
+        (self.entries).extend(other.entries.get(from).map(|it| (to, it.clone())));
+    }
+
+    pub fn leave_gap(&mut self, at: PathBuf, cause: String) {
+        self.entries.insert(at, Entry::Gap(cause));
     }
 
     /// What a path leads to, and its path without links or `..`.
@@ -130,6 +147,7 @@ impl Tree {
                         Some(Entry::Submodule(commit)) => {
                             return Err(Lost::InSubmodule(reached, commit.clone()));
                         }
+                        Some(Entry::Gap(cause)) => return Err(Lost::InGap(cause.clone())),
                         Some(Entry::File(_)) | None => {}
                     }
                 }

@@ -9,6 +9,7 @@ mod config;
 mod fetch;
 mod flux;
 mod overlays;
+mod pins;
 mod untrusted;
 
 use std::fs;

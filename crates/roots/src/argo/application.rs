@@ -9,14 +9,14 @@ use holdfast_source::Tree;
 use serde_json::Value;
 
 use super::environment::Environment;
-use super::{OWN_CLUSTER, directory, jq};
+use super::{OWN_CLUSTER, directory, jq, revision};
 use crate::declared::Declared;
 use crate::failure::{Cause, Failure, Result};
 use crate::helm::{CHART_FILE, Chart};
 use crate::inputs::find_folder;
 use crate::kustomize::{self, Manner, Request};
 use crate::root::{Object, Prune, Root};
-use crate::tools::{RemoteChart, Revision, url};
+use crate::tools::{RemoteChart, url};
 use crate::unknown;
 use crate::values::{pointed_at, printed};
 use crate::work::{Context, Work};
@@ -67,6 +67,7 @@ pub fn application(context: &Context, declared: &Declared) -> Root {
     work.inputs.setting(Value::from(sources));
     let mut renderer = Renderer {
         context,
+        declared,
         work: &mut work,
         application: &object,
         sources,
@@ -91,6 +92,7 @@ pub fn application(context: &Context, declared: &Declared) -> Root {
 
 pub struct Renderer<'a> {
     pub context: &'a Context,
+    pub declared: &'a Declared,
     pub work: &'a mut Work,
     /// With stand-ins.
     pub application: &'a Value,
@@ -151,20 +153,13 @@ impl Renderer<'_> {
     }
 
     pub fn tree(&self, source: &Value) -> Result<Arc<Tree>> {
-        let address = source["repoURL"].text();
+        let (address, revision) = (
+            source["repoURL"].text(),
+            revision(&source["targetRevision"]),
+        );
         if self.context.is_this_repository(address) {
-            return Ok(Arc::clone(&self.context.tree));
+            return Ok(Arc::clone(self.context.tree_at(&revision, self.declared)));
         }
-        let revision = source
-            .get("targetRevision")
-            .map(printed)
-            .unwrap_or_default();
-        let is_range = revision.contains(|c| "*^~<>".contains(c)) || revision.ends_with(".x");
-        let revision = if is_range {
-            Revision::Range(revision)
-        } else {
-            Revision::Named(revision)
-        };
         if url::anonymous(address).is_none() {
             return Err(Failure::new(
                 Cause::NeedsCluster,

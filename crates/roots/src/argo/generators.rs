@@ -3,11 +3,13 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use holdfast_core::Loose;
+use holdfast_core::{Loose, Selector};
 use holdfast_source::Tree;
 use serde_json::{Map, Value, json};
 
+use super::revision;
 use super::template::{Syntax, fill};
+use crate::declared::Declared;
 use crate::failure::{Cause, Failure, Result};
 use crate::inputs::{Inputs, called, glob};
 use crate::values::{Grow, merge, printed};
@@ -20,6 +22,7 @@ const MAX_DEPTH: usize = 2;
 
 pub struct Generators<'a> {
     pub context: &'a Context,
+    pub declared: &'a Declared,
     pub inputs: &'a mut Inputs,
     pub syntax: Syntax,
 }
@@ -38,7 +41,9 @@ impl Generators<'_> {
             }
             None => return Err(Failure::broken("one of its generators is empty")),
         };
-        rows.retain(|row| is_selected(&flat(row), &generator["selector"]));
+        let selector = serde_json::from_value::<Option<Selector>>(generator["selector"].clone());
+        let selector = selector.map_err(|it| Failure::broken(format!("in a selector, {it}")))?;
+        rows.retain(|row| (selector.as_ref()).is_none_or(|it| it.matches(flat(row).as_object())));
         within_limit(rows)
     }
 
@@ -59,7 +64,8 @@ impl Generators<'_> {
             let message = "its Git generator reads another repository";
             return Err(Failure::new(Cause::NeedsCluster, message));
         }
-        let (tree, mut rows) = (&*self.context.tree, Vec::new());
+        let tree = (self.context).tree_at(&revision(&git["revision"]), self.declared);
+        let mut rows = Vec::new();
         for folder in matching(folders(tree), &git["directories"], true)? {
             rows.push(self.with_path(json!({}), folder, None, git)?);
         }
@@ -265,21 +271,4 @@ fn flat(row: &Value) -> Value {
     let mut flat = Map::new();
     add(&mut flat, String::new(), row);
     flat.into()
-}
-
-fn is_selected(row: &Value, selector: &Value) -> bool {
-    let holds = |requirement: &Value| {
-        let found = row.get(requirement["key"].text());
-        let is_among = found.is_some_and(|it| requirement["values"].items().contains(it));
-        match requirement["operator"].text() {
-            "In" => is_among,
-            "NotIn" => !is_among,
-            "Exists" => found.is_some(),
-            _ => found.is_none(),
-        }
-    };
-    selector["matchLabels"]
-        .entries()
-        .all(|(key, it)| row[key] == *it)
-        && selector["matchExpressions"].items().iter().all(holds)
 }

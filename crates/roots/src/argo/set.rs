@@ -18,6 +18,7 @@ pub fn expand(context: &Context, declared: &Declared) -> (Root, Option<Root>) {
     let spec = work.unknowns.hide(&declared.object)["spec"].take();
     let mut generators = Generators {
         context,
+        declared,
         inputs: &mut work.inputs,
         syntax: Syntax::of(&spec),
     };

@@ -47,13 +47,14 @@ fn split(text: &str) -> Option<(&str, &str)> {
     Some((alias, path.trim_start_matches("./")))
 }
 
+/// The path's names, so that it stays below wherever it is joined to.
+pub fn plain(path: &str) -> impl Iterator<Item = Component<'_>> {
+    let parts = Path::new(path).components();
+    parts.filter(|it| matches!(it, Component::Normal(_)))
+}
+
 /// As `cp -r` would.
 fn copy(tree: &Tree, from: &str, to: &str, step: &Value, files: &mut Files) -> Result<()> {
-    let plain = |text| {
-        Path::new(text)
-            .components()
-            .filter(|it| matches!(it, Component::Normal(_)))
-    };
     let is_fixed = |part: &Component| {
         !part
             .as_os_str()

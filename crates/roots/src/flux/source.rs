@@ -1,7 +1,7 @@
 //! Which files a Flux source stands for.
 
 use std::collections::HashSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use holdfast_core::Loose;
@@ -23,13 +23,17 @@ const USUALLY_IGNORED: &str = "*.jpg *.jpeg *.gif *.png *.wmv *.flv *.tar.gz *.z
     .circleci/ .travis.yml .gitlab-ci.yml appveyor.yml .drone.yml cloudbuild.yaml \
     codeship-services.yml codeship-steps.yml .goreleaser.yml .sops.yaml .flux.yaml";
 
+/// Together they bound the work for sources that include each other.
+const MAX_INCLUDES: usize = 20;
+const MAX_INCLUDE_DEPTH: usize = 2;
+
 #[derive(Default)]
 pub struct Sources {
     pub referents: Referents,
     /// The cluster, kind and name of each source that has been found to apply itself.
     own: HashSet<[String; 3]>,
-    /// The repository as each `spec.ignore` leaves it.
-    views: Memo<String, Arc<Tree>>,
+    /// The repository at each revision, as each `spec.ignore` leaves it.
+    views: Memo<(Option<Revision>, String), Arc<Tree>>,
 }
 
 impl Sources {
@@ -58,45 +62,7 @@ impl Sources {
         from: &Declared,
         reference: &Value,
     ) -> Option<Result<Arc<Tree>>> {
-        let source = self
-            .referents
-            .find_source(from, reference)
-            .map(|it| it.object.value());
-        let spec = source.map_or(&Value::Null, |it| &it["spec"]);
-        if reference["kind"] == "ExternalArtifact" {
-            let namespace = reference["namespace"].given().unwrap_or(&from.namespace);
-            let resolve = |part: &Value| {
-                let namespace = part["namespace"].given().unwrap_or(namespace);
-                let part =
-                    json!({"kind": part["kind"], "name": part["name"], "namespace": namespace});
-                self.here(
-                    context,
-                    from,
-                    Some(&part).filter(|it| it["kind"] != "ExternalArtifact")?,
-                )?
-                .ok()
-            };
-            return artifact::generate(spec, reference["name"].text(), &resolve)
-                .map(|it| it.map(Arc::new));
-        }
-        let bootstrap = json!({"kind": "GitRepository", "name": BOOTSTRAP, "namespace": BOOTSTRAP});
-        let bootstrap = self
-            .referents
-            .find(from, &bootstrap)
-            .map(|it| it.object.value());
-        let address = url::identity(spec["url"].text());
-        let is_bootstraps = address.is_some()
-            && address == bootstrap.and_then(|it| url::identity(it["spec"]["url"].text()));
-        let is_here = self.is_bootstrap(from, reference)
-            || is_bootstraps
-            || (reference["kind"] == "GitRepository"
-                && context.is_this_repository(spec["url"].text()));
-        let ignore = spec["ignore"].text();
-        is_here.then(|| {
-            Ok(self
-                .views
-                .get(ignore.into(), || unignored(&context.tree, ignore)))
-        })
+        self.reader(context, from).here(reference)
     }
 
     /// The source's files, wherever they are.
@@ -106,29 +72,128 @@ impl Sources {
         from: &Declared,
         reference: &Value,
     ) -> Result<Arc<Tree>> {
-        if let Some(tree) = self.here(context, from, reference) {
+        self.reader(context, from).anywhere(reference)
+    }
+
+    fn reader<'a>(&'a self, context: &'a Context, from: &'a Declared) -> Reader<'a> {
+        Reader {
+            sources: self,
+            context,
+            from,
+            depth: 0,
+        }
+    }
+}
+
+/// Resolves the references of one root.
+#[derive(Clone, Copy)]
+struct Reader<'a> {
+    sources: &'a Sources,
+    context: &'a Context,
+    from: &'a Declared,
+    /// How many sources include the present one.
+    depth: usize,
+}
+
+impl Reader<'_> {
+    fn spec(&self, reference: &Value) -> Option<&Value> {
+        let source = self.sources.referents.find_source(self.from, reference)?;
+        Some(&source.object.value()["spec"])
+    }
+
+    fn here(&self, reference: &Value) -> Option<Result<Arc<Tree>>> {
+        let Self {
+            sources,
+            context,
+            from,
+            ..
+        } = *self;
+        let spec = self.spec(reference).unwrap_or(&Value::Null);
+        if reference["kind"] == "ExternalArtifact" {
+            let namespace = reference["namespace"].given().unwrap_or(&from.namespace);
+            let resolve = |part: &Value| {
+                let namespace = part["namespace"].given().unwrap_or(namespace);
+                let part =
+                    json!({"kind": part["kind"], "name": part["name"], "namespace": namespace});
+                self.here(Some(&part).filter(|it| it["kind"] != "ExternalArtifact")?)?
+                    .ok()
+            };
+            return artifact::generate(spec, reference["name"].text(), &resolve)
+                .map(|it| it.map(Arc::new));
+        }
+        let bootstrap = json!({"kind": "GitRepository", "name": BOOTSTRAP, "namespace": BOOTSTRAP});
+        let bootstrap = (sources.referents.find(from, &bootstrap)).map(|it| it.object.value());
+        let address = url::identity(spec["url"].text());
+        let is_bootstraps = address.is_some()
+            && address == bootstrap.and_then(|it| url::identity(it["spec"]["url"].text()));
+        let is_own_git =
+            reference["kind"] == "GitRepository" && context.is_this_repository(spec["url"].text());
+        // A bootstrap reads its own pin at that pin, so no change to this branch moves it.
+        let pin = match sources.is_bootstrap(from, reference) {
+            true => None,
+            false if is_bootstraps || is_own_git => Some(revision(spec)),
+            false => return None,
+        };
+        let tree = (pin.as_ref()).map_or(&context.tree, |it| context.tree_at(it, from));
+        let ignore = spec["ignore"].text();
+        Some(Ok(match spec["include"].items() {
+            [] => (sources.views).get((pin, ignore.into()), || unignored(tree, ignore)),
+            _ => unignored(&self.with_included(tree, reference, spec), ignore),
+        }))
+    }
+
+    fn anywhere(&self, reference: &Value) -> Result<Arc<Tree>> {
+        if let Some(tree) = self.here(reference) {
             return tree;
         }
-        let source = self.referents.find_source(from, reference);
-        let source = source.filter(|_| reference["kind"] == "GitRepository");
-        let spec = &source
-            .ok_or_else(|| out_of_reach(context, reference))?
-            .object
-            .value()["spec"];
-        let named = |key: &str, prefix: &str| {
-            Some(Revision::Named(format!(
-                "{prefix}{}",
-                spec["ref"][key].given()?
-            )))
-        };
-        let revision = (named("commit", "").or_else(|| named("name", "")))
-            .or_else(|| Some(Revision::Range(spec["ref"]["semver"].given()?.into())))
-            .or_else(|| named("tag", "refs/tags/").or_else(|| named("branch", "refs/heads/")))
-            .unwrap_or(Revision::Named("refs/heads/master".into()));
-        let tree = context.tools.fetch_repository(spec["url"].text(), revision);
+        let spec = (self.spec(reference)).filter(|_| reference["kind"] == "GitRepository");
+        let spec = spec.ok_or_else(|| out_of_reach(self.context, reference))?;
+        let tree = (self.context.tools).fetch_repository(spec["url"].text(), revision(spec));
         let tree = tree.map_err(|it| it.for_want_of(spec.get("secretRef").is_some()))?;
+        let tree = self.with_included(&tree, reference, spec);
         Ok(unignored(&tree, spec["ignore"].text()))
     }
+
+    /// One that is not at hand fails only the roots that read it.
+    fn with_included(&self, tree: &Tree, reference: &Value, spec: &Value) -> Tree {
+        let (mut tree, depth) = (tree.clone(), self.depth + 1);
+        for (index, include) in spec["include"].items().iter().enumerate() {
+            let name = include["repository"]["name"].text();
+            let inner =
+                json!({"kind": "GitRepository", "name": name, "namespace": reference["namespace"]});
+            let included = match depth <= MAX_INCLUDE_DEPTH && index < MAX_INCLUDES {
+                true => Self { depth, ..*self }.anywhere(&inner),
+                false => Err(Failure::broken(format!(
+                    "that is past the limit of {MAX_INCLUDES} includes, or {MAX_INCLUDE_DEPTH} levels of them"
+                ))),
+            };
+            let from = artifact::plain(include["fromPath"].text()).collect::<PathBuf>();
+            let to = artifact::plain(include["toPath"].given().unwrap_or(name)).collect();
+            match included {
+                Ok(included) => tree.graft(to, &included, &from),
+                Err(Failure { problem, .. }) => tree.leave_gap(
+                    to,
+                    format!(
+                        "is in the included GitRepository {name}, and {}",
+                        problem.message
+                    ),
+                ),
+            }
+        }
+        tree
+    }
+}
+
+/// The one of a GitRepository's `ref` that counts.
+fn revision(spec: &Value) -> Revision {
+    let named = |key: &str, prefix: &str| {
+        let name = spec["ref"][key].given()?;
+        Some(Revision::Named(format!("{prefix}{name}")))
+    };
+    (named("commit", "").or_else(|| named("name", "")))
+        .or_else(|| Some(Revision::Range(spec["ref"]["semver"].given()?.into())))
+        .or_else(|| named("tag", "refs/tags/").or_else(|| named("branch", "refs/heads/")))
+        .unwrap_or(Revision::Named("refs/heads/master".into()))
 }
 
 pub fn out_of_reach(context: &Context, reference: &Value) -> Failure {

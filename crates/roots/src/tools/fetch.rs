@@ -47,7 +47,7 @@ impl Downloads {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Revision {
     /// A branch, a tag or a commit. Empty for the default branch.
     Named(String),
@@ -259,7 +259,8 @@ pub fn is_in_range(version: &Version, range: &str) -> bool {
     })
 }
 
-fn highest(listing: &str, range: &str) -> Option<String> {
+/// The full name of the highest tag in the range.
+pub fn highest(listing: &str, range: &str) -> Option<String> {
     let names = listing.lines().filter_map(|it| it.split_once("refs/tags/"));
     let tags = names.filter_map(|(_, name)| Some((exact(name)?, name)));
     let (_, name) = tags

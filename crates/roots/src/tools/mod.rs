@@ -21,7 +21,7 @@ use ring::digest::{Context, SHA256};
 
 use super::failure::Result;
 use cache::Cache;
-pub use fetch::{RemoteChart, Revision, exact, is_in_range};
+pub use fetch::{RemoteChart, Revision, exact, highest, is_in_range};
 pub use program::Program;
 
 pub struct Tools {
