@@ -1,7 +1,9 @@
 //! Reading both sides, and telling the change's own unreadable files and roots from the base's.
 
 use std::collections::{HashMap, HashSet};
+use std::ffi::OsStr;
 use std::hash::Hash;
+use std::path::PathBuf;
 
 use holdfast_core::{Object, Problem};
 use holdfast_roots::{self as roots, Cause, Failure, Root, Side, Sides};
@@ -33,9 +35,17 @@ pub fn read(options: &Options, given: &Given, report: &mut Report) -> Result<Sid
             message: format!("{error:#}"),
         })]
     })?;
+    let tests = test_folders(files(&sides.current).chain(files(&sides.earlier)));
     for side in [&mut sides.current, &mut sides.earlier] {
-        let files = side.loose.iter_mut().chain(&mut side.left_over);
-        files.for_each(|source| drop_own_files(source, given));
+        for source in side.loose.iter_mut().chain(&mut side.left_over) {
+            drop_own_files(source, given);
+            if !tests.is_empty()
+                && !source.named
+                && source.key.parent().is_some_and(|it| tests.contains(it))
+            {
+                (source.parsed, source.passed_over) = (Default::default(), true);
+            }
+        }
     }
     let Sides { current, earlier } = &sides;
     report.passed_over = files(current).filter(|it| it.passed_over).count();
@@ -65,6 +75,24 @@ fn files(side: &Side) -> impl Iterator<Item = &Source> {
 
 fn checked(side: &Side) -> impl Iterator<Item = &Root> {
     side.roots.iter().filter(|root| root.checked)
+}
+
+/// The test cases of KUTTL and Chainsaw, which are full of partial objects and of ones that must fail.
+fn test_folders<'s>(files: impl Iterator<Item = &'s Source>) -> HashSet<PathBuf> {
+    let is_telling = |name: &str| {
+        let step = name.trim_start_matches(|c: char| c.is_ascii_digit());
+        let is_assertion = step != name && (step == "-assert" || step.starts_with("-assert-"));
+        is_assertion || name == "chainsaw-test"
+    };
+    let telling = files.filter(|it| {
+        it.key
+            .file_stem()
+            .and_then(OsStr::to_str)
+            .is_some_and(is_telling)
+    });
+    telling
+        .filter_map(|it| Some(it.key.parent()?.into()))
+        .collect()
 }
 
 /// Tests, settings and the policies of `--policies` share a repository with the manifests.

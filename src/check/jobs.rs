@@ -22,6 +22,8 @@ pub struct Job<'a> {
     /// What the other side has in its place. A CREATE may have one too, as a hook does.
     pub earlier: Option<&'a Item<'a>>,
     pub write: Write,
+    /// Why its sync fails, whatever the server would say of it.
+    pub refusals: Vec<Violation>,
     pub warnings: Vec<Violation>,
     /// What a changed CRD breaks.
     pub breaks: Vec<Break>,
@@ -47,6 +49,7 @@ impl<'a> Job<'a> {
             item,
             earlier: None,
             write,
+            refusals: Vec::new(),
             warnings: Vec::new(),
             breaks: Vec::new(),
             next: None,

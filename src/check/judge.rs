@@ -13,7 +13,7 @@ use super::jobs::{Job, Write};
 use super::kinds::KnownKinds;
 use super::rules::{Rules, SetId};
 use super::secrets::{self, Secrecy};
-use super::side::Item;
+use super::side::{Group, Item};
 use super::trial::Trial;
 use super::{Earlier, Options, Work, crd_change, loss, marks, opaque, unknown};
 use crate::report::{Fate, Finding, Judgement, Origin, Outcome, PLAIN_ROOT, Subject};
@@ -69,6 +69,13 @@ impl<'a> Judge<'a> {
 
         let mut judgement = opaque::judgement(&job).unwrap_or_else(|| self.judge(&mut job, stored));
         let (item, decision) = (&job.item, &mut judgement.decision);
+        decision.violations.append(&mut job.refusals);
+        if let Some(doubt) = doubt(&job.write, item, decision) {
+            for mut violation in decision.violations.drain(..) {
+                violation.message += &format!(" (not certain: {doubt})");
+                decision.warnings.push(violation);
+            }
+        }
         decision.warnings.append(&mut job.warnings);
         decision.warnings.extend(crd_change::warnings(job.breaks));
         decision
@@ -214,14 +221,7 @@ impl<'a> Judge<'a> {
                 warn_of_next_version(merged, new, next, marks, &mut judgement);
             }
         }
-        if let Some(reason) = item.rendered.and_then(|(_, object)| object.uncertain) {
-            let decision = &mut judgement.decision;
-            for mut violation in decision.violations.drain(..) {
-                violation.message += &format!(" (not certain: {reason})");
-                decision.warnings.push(violation);
-            }
-        }
-        judgement.unchanged = is_unchanged && self.options.has_base();
+        judgement.unchanged = is_unchanged && self.options.has_base() && judgement.loss.is_none();
         judgement.unknown = item.unknown().to_vec();
         judgement
     }
@@ -290,6 +290,17 @@ impl<'a> Judge<'a> {
                 judgement.decision.warnings.push(refusal);
             }
         }
+    }
+}
+
+/// Why the cluster may never be sent this object, so that its violations are only warnings.
+fn doubt(write: &Write, item: &Item, decision: &Decision) -> Option<&'static str> {
+    let is_partial = |it: &Violation| it.message.starts_with("Required value");
+    match item.rendered {
+        _ if matches!(write, Write::Delete) => None,
+        Some((_, object)) => object.uncertain,
+        None => (item.group == Group::LeftOver && decision.violations.iter().any(is_partial))
+            .then_some("its kustomization does not use this file, which may be a patch"),
     }
 }
 

@@ -1,7 +1,8 @@
 //! Catching a misspelled kind, which would otherwise pass as one that no rule covers.
 
 use foldhash::{HashMap, HashMapExt};
-use holdfast_core::{FieldPath, Gvk, Violation};
+use holdfast_apiserver::built_in_kinds;
+use holdfast_core::{BUILT_IN_GROUPS, FieldPath, Gvk, Violation};
 use holdfast_policy::PolicySet;
 
 use crate::report::Finding;
@@ -34,8 +35,29 @@ impl<'a> KnownKinds<'a> {
     }
 }
 
-/// A full-width letter or a no-break space looks right, and no cluster can serve it.
+/// Why no cluster can serve the kind, if that is so.
 pub fn impossible(given: &Gvk) -> Option<Violation> {
+    odd_character(given).or_else(|| misspelled_group(given))
+}
+
+/// A CRD's group has a dot, so `app/v1` can only be meant as a built-in group.
+fn misspelled_group(given: &Gvk) -> Option<Violation> {
+    if given.group.contains('.') || BUILT_IN_GROUPS.contains(&&*given.group) {
+        return None;
+    }
+    let (meant, _) = built_in_kinds().find(|(it, _)| it.kind == given.kind)?;
+    let message = format!(
+        "no cluster serves this group; did you mean {}?",
+        meant.api_version()
+    );
+    Some(Finding::own(
+        Some(FieldPath::of_fields(&["apiVersion"])),
+        message,
+    ))
+}
+
+/// A full-width letter or a no-break space looks right.
+fn odd_character(given: &Gvk) -> Option<Violation> {
     let texts = [
         ("apiVersion", &given.group),
         ("apiVersion", &given.version),

@@ -26,7 +26,7 @@ pub fn of(item: &Item, stored: Option<&Value>) -> Marks {
         heed_any_tool(object, live, &mut marks);
     }
     if object.annotation(RECREATE) == Some("true") {
-        marks.recreate = Recreate::Always;
+        marks.recreate = marks.recreate.max(Recreate::Always);
     }
     marks
 }

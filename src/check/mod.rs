@@ -15,6 +15,7 @@ mod marks;
 mod nearest;
 mod opaque;
 mod options;
+mod owners;
 mod pairing;
 mod rules;
 mod secrets;
@@ -91,6 +92,9 @@ fn check(options: &Options, report: &mut Report) -> Result<(), Vec<Problem>> {
             server_version: None,
         }
     };
+    if !matches!(options.earlier, Earlier::Nothing) {
+        owners::add_findings(&mut work.jobs, roots[0], roots[1]);
+    }
     work.jobs
         .retain(|job| job.item.role != side::Role::Elsewhere);
     jobs::add_next_versions(&mut work.jobs, roots[1]);

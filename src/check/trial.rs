@@ -11,8 +11,11 @@ use serde_json::Value;
 
 use super::rules::{faults_of_policy, is_field_policy};
 use super::side::{Item, Role};
-use super::{guesses, kinds, loss, unknown};
+use super::{guesses, kinds, loss, owners, unknown};
 use crate::report::{Fate, Finding, Judgement};
+
+const REINSTALLED: &str =
+    "Flux uninstalls a release whose name, namespace, storage namespace or chart name changes";
 
 #[derive(Clone, Copy)]
 pub struct Trial<'t> {
@@ -35,13 +38,18 @@ impl Trial<'_> {
             return Judgement::of(Operation::Create, self.admit(None, Some(new)));
         };
         let update = |old, new| Judgement::of(Operation::Update, self.admit(Some(old), Some(new)));
-        if recreate == Recreate::Never || !self.subresource.is_empty() || !self.changes(&old, &new)
+        if recreate == Recreate::Never
+            || !self.subresource.is_empty()
+            || (recreate != Recreate::WithItsRelease && !self.changes(&old, &new))
         {
             return update(old, new);
         }
         let attempt = update(old.clone(), new.clone());
         let (how, cause) = match attempt.decision.violations.first() {
             _ if recreate == Recreate::Always => (Fate::Recreated, None),
+            _ if recreate == Recreate::WithItsRelease => {
+                (Fate::Recreated, Some(Finding::own(None, REINSTALLED)))
+            }
             Some(refusal) if !calls_for_force(refusal) => return attempt,
             Some(refusal) => (Fate::Recreated, Some(refusal.clone())),
             None if attempt.decision.covered => return attempt,
@@ -76,15 +84,24 @@ impl Trial<'_> {
 
     /// One request: a CREATE, an UPDATE or a DELETE, by the versions that are given.
     pub fn admit(&self, old: Option<Value>, new: Option<Value>) -> Decision {
-        if self.open.is_empty() {
+        let is_written = new.is_some();
+        let mut decision = if self.open.is_empty() {
             self.admit_as_given([old, new])
         } else {
             guesses::admit([old, new], self.open, &|it| self.admit_as_given(it))
+        };
+        if is_written {
+            let refusals = owners::refusals(self.item, self.set);
+            decision.violations.splice(..0, refusals);
+            decision
+                .violations
+                .extend(kinds::impossible(&self.item.kind));
         }
+        decision
     }
 
     fn admit_as_given(&self, [old, new]: [Option<Value>; 2]) -> Decision {
-        let (item, is_written) = (self.item, new.is_some());
+        let item = self.item;
         let is_policy =
             |object: &&Value| item.kind.group == "holdfast.dev" && is_field_policy(object);
         let policy = new.as_ref().filter(is_policy).cloned();
@@ -103,9 +120,6 @@ impl Trial<'_> {
                 .violations
                 .extend(faults.map(|it| policy_fault(&it.message)));
             decision.covered = true;
-        }
-        if is_written {
-            decision.violations.extend(kinds::impossible(&item.kind));
         }
         decision
     }

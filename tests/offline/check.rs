@@ -278,3 +278,18 @@ fn flags_that_contradict_each_other_are_refused() {
         sandbox.check(flags).exits(2).says(cause);
     }
 }
+
+#[test]
+fn a_built_in_kind_in_a_group_that_no_crd_can_have_is_denied() {
+    let sandbox = Sandbox::new();
+    let job = |group: &str| {
+        format!("apiVersion: {group}/v1\nkind: Job\nmetadata: {{name: a}}\nspec: {{}}\n")
+    };
+    sandbox.write("job.yaml", job("bacth"));
+    sandbox
+        .check(&["job.yaml"])
+        .exits(1)
+        .says("did you mean batch/v1?");
+    sandbox.write("job.yaml", job("batch.example.com"));
+    sandbox.check(&["job.yaml"]).exits(0);
+}

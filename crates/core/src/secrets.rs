@@ -28,7 +28,7 @@ pub struct Secrets {
     fields: BTreeSet<Vec<String>>,
     /// In lower case, each with whether it could be a word of the message itself.
     texts: BTreeMap<Vec<u8>, bool>,
-    /// Keys without a value, which is what `{password:hunter2}` makes.
+    /// Keys that are really values, as from `{password:hunter2}` or a line of a key in an env file.
     keys: BTreeSet<String>,
 }
 
@@ -68,7 +68,10 @@ impl Secrets {
             Value::Array(items) => items.iter().for_each(|item| self.add_value(item)),
             Value::Object(fields) => {
                 for (key, value) in fields {
-                    if value.is_null() && key.contains([':', '=']) {
+                    // The last is the base64 of what follows the first `=` of a padded line.
+                    let is_bare = value.is_null() || value == "" || value == "PQ==";
+                    let is_plain = |c: char| c.is_ascii_alphanumeric() || "-._".contains(c);
+                    if is_bare && !key.chars().all(is_plain) {
                         self.add_text(key);
                         self.keys.insert(key.clone());
                     }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use holdfast_core::Identity;
 
 use super::locate::Earlier;
-use super::marks::outlives_application;
+use super::marks::{Recreate, outlives_application};
 use super::root::{Owner, Prune, Root};
 use super::survey::{Ground, Lessons, Survey};
 
@@ -154,6 +154,7 @@ fn pair(current: &mut Survey, earlier: &mut Survey, grounds: &[Ground; 2]) {
         now.checked |= before.checked;
         now.changed = now.fingerprint(&anchors[0]) != before.fingerprint(&anchors[1]);
         (before.checked, before.changed) = (now.checked, now.changed);
+        mark_reinstalled(now, before);
         if now.changed {
             let values = before.objects.iter().flatten().map(|it| it.value());
             now.trail.earlier = Some(Earlier {
@@ -161,6 +162,20 @@ fn pair(current: &mut Survey, earlier: &mut Survey, grounds: &[Ground; 2]) {
                 anchors: anchors.clone(),
                 objects: values.map(|it| (Identity::of(it), it.clone())).collect(),
             });
+        }
+    }
+}
+
+fn mark_reinstalled(now: &mut Root, before: &Root) {
+    let installations = now.installation.as_ref().zip(before.installation.as_ref());
+    if !installations.is_some_and(|(now, before)| now.replaces(before)) {
+        return;
+    }
+    let uninstalled = before.objects.iter().flatten().filter(|it| !it.marks.kept);
+    let uninstalled: HashSet<_> = uninstalled.map(|it| Identity::of(it.value())).collect();
+    for object in now.objects.iter_mut().flatten() {
+        if uninstalled.contains(&Identity::of(object.value())) {
+            object.marks.recreate = Recreate::WithItsRelease;
         }
     }
 }

@@ -25,12 +25,13 @@ pub fn substitution(bytes: &[u8]) {
     let variable = |name: &str| match name.len() {
         1 => Variable::Is("né/1.2-x"),
         2 => Variable::Unknown,
-        _ => Variable::Is(""),
+        _ => Variable::Unset,
     };
     let _ = flux::substitute(
         &String::from_utf8_lossy(bytes),
         &variable,
         &mut Unknowns::default(),
+        &mut Default::default(),
     );
 }
 

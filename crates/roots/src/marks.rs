@@ -40,13 +40,15 @@ pub struct Marks {
     pub apply: ApplyMode,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Recreate {
     #[default]
     Never,
     IfRefused,
     /// Whenever it changes.
     Always,
+    /// Even unchanged, because its release is uninstalled first.
+    WithItsRelease,
 }
 
 impl Marks {

@@ -12,7 +12,7 @@ use super::pins::Moved;
 use super::scope::Scope;
 use super::side::{self, Side};
 use super::survey::catalog::{is_telling, may_declare};
-use super::survey::{Ground, Lessons, Survey};
+use super::survey::{Ground, Lessons, Survey, unused_values};
 use super::tools::Tools;
 use super::{Earlier, Options, Render, Sides, kustomize};
 
@@ -86,6 +86,7 @@ fn against_commit(reference: &str, options: &Options) -> anyhow::Result<Sides> {
         (grounds.iter_mut()).for_each(|it| it.context.pins.follow(&moved));
     };
     now.notes.extend(moved.notes);
+    now.notes.extend(unused_values(&now.roots, &scope.changed));
     let used_before: HashSet<_> = then.claims.keys().cloned().collect();
     current.take(now, &grounds[0], false);
     earlier.take(then, &grounds[1], true);

@@ -1,5 +1,6 @@
 //! What one sync applies.
 
+use std::cell::LazyCell;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -9,6 +10,7 @@ use holdfast_yaml::{self as yaml, Document};
 use serde_json::Value;
 
 use super::failure::{Cause, Failure};
+use super::flux::Installation;
 use super::helm::Release;
 use super::locate::{Fix, Trail};
 use super::marks::Marks;
@@ -28,6 +30,13 @@ pub struct Root {
     pub apply: ApplyMode,
     /// Whether any object is recreated if its update is refused.
     pub force: bool,
+    /// Its owner has no default namespace.
+    pub needs_namespaces: bool,
+    /// The ConfigMaps and Secrets that it can't do without and that no root applies, each by its
+    /// cluster, kind, namespace and name.
+    pub needs: Vec<[String; 4]>,
+    /// Its owner deletes all its objects, and makes them again, when this changes.
+    pub(crate) installation: Option<Installation>,
     pub kube_version: Option<KubeVersion>,
     /// Whether an object that leaves it is deleted.
     pub prune: Prune,
@@ -85,6 +94,8 @@ pub struct Object {
     pub unknown: Vec<FieldPath>,
     /// Why the cluster may get something else in any field.
     pub uncertain: Option<&'static str>,
+    /// Where and why its owner refuses to apply it.
+    pub refusals: Vec<(FieldPath, &'static str)>,
     /// The manifest or template, if that is in the repository.
     pub(crate) origin: Option<Arc<File>>,
 }
@@ -102,6 +113,7 @@ impl Object {
             marks: Marks::default(),
             unknown: Vec::new(),
             uncertain: None,
+            refusals: Vec::new(),
             origin: origin.filter(is_here).cloned(),
         }
     }
@@ -125,6 +137,9 @@ impl Root {
                 Owner::FluxKustomization | Owner::FluxHelmRelease => ApplyMode::Server,
             },
             force: false,
+            needs_namespaces: false,
+            needs: Vec::new(),
+            installation: None,
             kube_version: None,
             prune: Prune::Unknown,
             prune_when_gone: Prune::Unknown,
@@ -148,9 +163,12 @@ impl Root {
         let unknowns = &work.unknowns;
         self.namespace = self.namespace.map(|it| unknowns.restore(&it));
         let entry = &self.trail.entry;
-        let place = |mut failure: Failure| {
+        let secrets = LazyCell::new(|| {
             let mut secrets = Secrets::default();
             work.secrets.iter().for_each(|it| secrets.add_value(it));
+            secrets
+        });
+        let place = |mut failure: Failure| {
             secrets.conceal_text(&mut failure.problem.message);
             failure.at(&entry.name, Some(self.trail.entry_line()))
         };
@@ -171,7 +189,8 @@ impl Root {
                 Err(place(failure))
             }
         };
-        self.secrets = work.secrets;
+        drop(secrets);
+        (self.secrets, self.needs) = (work.secrets, work.needs);
         let settings = (&self.namespace, self.apply, self.force, self.kube_version);
         work.inputs.setting(format_args!("{settings:?}"));
         self.trail.inputs = Arc::new(work.inputs);

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use holdfast_core::{KubeVersion, Object as _, Problem};
+use holdfast_core::{KubeVersion, Loose, Object as _, Problem};
 use holdfast_source::Tree;
 use serde_json::Value;
 
@@ -45,11 +45,22 @@ pub struct Work {
     pub problems: Vec<Problem>,
     /// Secret texts that a renderer is given, and may quote.
     pub secrets: Vec<Value>,
+    /// See [`super::Root::needs`].
+    pub needs: Vec<[String; 4]>,
     /// The root's one chart, if that is in the repository.
     pub release: Option<Release>,
 }
 
 impl Work {
+    /// Notes that the repository lacks what the reference names.
+    pub fn miss(&mut self, from: &Declared, reference: &Value) {
+        if reference["optional"] != true {
+            let (kind, name) = (reference["kind"].text(), reference["name"].text());
+            let need = [&*from.cluster, kind, &from.namespace, name];
+            self.needs.push(need.map(Into::into));
+        }
+    }
+
     /// The entries of a ConfigMap or a Secret, with stand-ins.
     pub fn data_of(&mut self, object: &Object) -> Vec<(String, String)> {
         let entries = self.unknowns.data_of(object);

@@ -9,7 +9,7 @@ use serde_path_to_error::Segment;
 
 use super::chunk::Chunk;
 use super::outline::{Outline, Position};
-use super::remark::{NO_SEPARATOR, Remark};
+use super::remark::{GIVEN_TWICE, NO_SEPARATOR, Remark};
 
 #[derive(Debug)]
 pub struct SourceFile {
@@ -69,6 +69,11 @@ impl Document {
     /// Whether it is several objects for want of a `---`, so that its fields may be a Secret's.
     pub fn lacks_a_separator(&self) -> bool {
         self.remarks.iter().any(|it| it.message == NO_SEPARATOR)
+    }
+
+    pub fn repeated_keys(&self) -> impl Iterator<Item = &FieldPath> {
+        let is_repeat = |it: &&Remark| [GIVEN_TWICE, NO_SEPARATOR].contains(&&*it.message);
+        self.remarks.iter().filter(is_repeat).map(|it| &it.field)
     }
 
     /// Whether a file holds it, so that its positions mean something.

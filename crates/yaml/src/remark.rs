@@ -4,6 +4,7 @@ use holdfast_core::{FieldPath, Step};
 
 use super::scalar::{Scalar, Typed};
 
+pub(super) const GIVEN_TWICE: &str = "duplicate key: kubectl silently keeps only the last";
 pub(super) const NO_SEPARATOR: &str =
     "duplicate key: kubectl silently keeps only the last; is a `---` missing above?";
 

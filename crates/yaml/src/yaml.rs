@@ -308,6 +308,6 @@ fn given_twice(key: &str, depth: usize) -> &'static str {
     if depth == 0 && matches!(key, "apiVersion" | "kind" | "metadata") {
         remark::NO_SEPARATOR
     } else {
-        "duplicate key: kubectl silently keeps only the last"
+        remark::GIVEN_TWICE
     }
 }

@@ -9,8 +9,10 @@ mod config;
 mod fetch;
 mod flux;
 mod overlays;
+mod owners;
 mod pins;
 mod untrusted;
+mod unused;
 
 use std::fs;
 use std::ops::Deref;

@@ -258,3 +258,78 @@ fn a_template_that_never_ends_is_stopped() {
         );
     }
 }
+
+#[test]
+fn no_complaint_of_a_renderer_quotes_a_secret() {
+    let secret = |value: &str| {
+        format!(
+            "apiVersion: v1\nkind: Secret\nmetadata: {{name: s}}\nstringData:\n  key: {value}\n"
+        )
+    };
+    let patched = |patch: &str| format!("resources: [secret.yaml]\npatches:\n- {patch}\n");
+    let generated = "secretGenerator: [{name: s, envs: [env]}]";
+    let (overlay, values) = ("app/kustomization.yaml", "store/values.yaml");
+    let schema = r#"{"properties": {"key": {"pattern": "^[a-z]*$"}}}"#;
+    for (files, cause) in [
+        (
+            vec![(
+                overlay,
+                &*patched("patch: '- {op: add, path: /stringData/a, value: hunter2}'"),
+            )],
+            "must specify a target",
+        ),
+        (
+            vec![(overlay, &patched("patch: 'stringData: {a: hunter2}'"))],
+            "unable to parse",
+        ),
+        (
+            vec![(
+                overlay,
+                &patched(
+                    "{target: {kind: Secret}, patch: '{kind: Secret, metadata: {name: s}, stringData: [hunter2]}'}",
+                ),
+            )],
+            "kustomize says",
+        ),
+        (
+            vec![("app/secret.yaml", &secret("{{hunter2}}"))],
+            "invalid map key",
+        ),
+        (
+            vec![("app/secret.yaml", &secret("!!int hunter2"))],
+            "cannot decode",
+        ),
+        (
+            vec![(overlay, generated), ("app/env", "KEY: hunter2\n")],
+            "a valid config key",
+        ),
+        (
+            vec![
+                (overlay, generated),
+                ("app/env", "KEY=begin\nhunter2/+a==\n"),
+            ],
+            "a valid config key",
+        ),
+        (vec![(values, "key: '*hunter2'")], "unknown anchor"),
+        (vec![(values, "key: '{{hunter2}}'")], "invalid map key"),
+        (
+            vec![
+                (values, "key: hunter2"),
+                ("store/values.schema.json", schema),
+            ],
+            "does not match pattern",
+        ),
+    ] {
+        let repository = Repository::new(&[
+            (overlay, "resources: [secret.yaml]"),
+            ("app/secret.yaml", &secret("a")),
+            (
+                "store/Chart.yaml",
+                "{apiVersion: v2, name: store, version: 1.0.0}",
+            ),
+            ("store/templates/secret.yaml", &secret("{{ .Values.key }}")),
+        ]);
+        let done = repository.add(&files).review(&[]).says(cause);
+        assert!(!format!("{done:?}").contains(SECRET), "{done:?}");
+    }
+}

@@ -1,6 +1,8 @@
 //! The Applications that an ApplicationSet makes.
 
-use holdfast_core::Loose;
+use std::collections::HashSet;
+
+use holdfast_core::{Identity, Loose, Object as _};
 use serde_json::{Value, json};
 
 use super::generators::Generators;
@@ -31,6 +33,14 @@ pub fn expand(context: &Context, declared: &Declared) -> (Root, Option<Root>) {
             ),
             Err(cause) => failure = failure.or(Some(cause)),
         }
+    }
+    let mut names = HashSet::new();
+    if let Some(twin) = objects
+        .iter()
+        .find(|it| !names.insert(Identity::of(it.value())))
+    {
+        let message = format!("it makes two Applications named {}", twin.value().name());
+        failure = Some(Failure::broken(message));
     }
     let deletes =
         !["create-only", "create-update"].contains(&spec["syncPolicy"]["applicationsSync"].text());

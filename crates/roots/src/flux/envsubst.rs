@@ -1,5 +1,7 @@
 //! `${VAR}` and the other expressions of Flux's `postBuild`.
 
+use std::collections::BTreeSet;
+
 use holdfast_yaml::MAX_FILE_BYTES;
 
 use crate::unknown::{Unknowns, has_stand_in};
@@ -10,22 +12,26 @@ const MAX_NESTING: usize = 32;
 const MAX_MATCH_STEPS: usize = 1 << 22;
 
 pub enum Variable<'a> {
-    /// One that is not set is empty.
     Is(&'a str),
+    /// It counts as empty.
+    Unset,
     /// Only the cluster has it.
     Unknown,
 }
 
-/// An expression that reads an unknown variable becomes a stand-in.
+/// An expression that reads an unknown variable becomes a stand-in. `unset` gets the variables that
+/// have neither a value nor a default.
 pub fn substitute<'a>(
     text: &str,
     variables: &dyn Fn(&str) -> Variable<'a>,
     unknowns: &mut Unknowns,
+    unset: &mut BTreeSet<String>,
 ) -> Result<String, String> {
     let mut reader = Reader {
         rest: text,
         variables,
         unknowns,
+        unset,
     };
     let mut output = String::with_capacity(text.len());
     while let Some(at) = reader.rest.find('$') {
@@ -48,6 +54,7 @@ struct Reader<'t, 'r, 'a> {
     rest: &'t str,
     variables: &'r dyn Fn(&str) -> Variable<'a>,
     unknowns: &'r mut Unknowns,
+    unset: &'r mut BTreeSet<String>,
 }
 
 impl Reader<'_, '_, '_> {
@@ -108,8 +115,13 @@ impl Reader<'_, '_, '_> {
             _ => (self.argument("}", false, depth)?, None),
         };
         self.take_any(&["}"]).ok_or_else(refusal)?;
-        let keeps_value = matches!(operator, "" | "=" | ":=" | ":-" | ":?" | ":+");
+        let has_default = matches!(operator, "=" | ":=" | ":-" | ":?" | ":+");
+        let keeps_value = has_default || operator.is_empty();
         match (self.variables)(name) {
+            Variable::Unset => {
+                self.unset.extend((!has_default).then(|| name.into()));
+                evaluate(operator, "", &first, second.as_deref())
+            }
             Variable::Is(value) if keeps_value || !has_stand_in(value) => {
                 evaluate(operator, value, &first, second.as_deref())
             }

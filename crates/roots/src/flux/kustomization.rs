@@ -1,11 +1,13 @@
 //! A Flux Kustomization. It is built first and substituted later, since its variables may come
 //! from what another one builds.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Arc;
 
-use holdfast_core::{Gvk, Loose, Object as _, Selector};
+use holdfast_core::{FieldPath, Gvk, Loose, Object as _, Selector};
 use holdfast_source::Tree;
+use holdfast_yaml::Remark;
 use serde_json::Value;
 
 use super::variables::Variables;
@@ -19,6 +21,7 @@ use crate::unknown;
 use crate::values::pointed_at;
 use crate::work::{Context, Work};
 
+const DECRYPT: &str = "kustomize.toolkit.fluxcd.io/decrypt";
 const SUBSTITUTE: &str = "kustomize.toolkit.fluxcd.io/substitute";
 
 pub struct Unsubstituted {
@@ -81,6 +84,7 @@ impl Unsubstituted {
         let (spec, work, mut root) = (&self.spec, &mut self.work, self.declared.root());
         root.cluster = Some(destination(&self.declared));
         root.namespace = spec["targetNamespace"].given().map(Into::into);
+        root.needs_namespaces = root.namespace.is_none() && !self.declared.is_guess;
         root.force = spec["force"] == true;
         root.prune = Prune::when(spec["prune"] == true);
         root.prune_when_gone = match spec["deletionPolicy"].text() {
@@ -97,12 +101,22 @@ impl Unsubstituted {
             &mut root.trail,
         );
         let objects = self.built.and_then(|built| {
+            if let Some(name) = variables.misnamed() {
+                return Err(Failure::broken(format!(
+                    "Flux refuses the variable {name:?}; a name has only letters, digits and _, and starts with no digit"
+                )));
+            }
             let mut all = Vec::new();
             for (text, objects) in built.texts().zip(self.objects) {
                 all.extend(substituted(&built, text, objects, &variables, work)?);
             }
             if self.declared.is_guess && !variables.are_used() {
                 all.iter_mut().for_each(unknown::mark_variables);
+            }
+            // What nothing here applies may get its decryption from elsewhere.
+            let is_final = self.declared.parent.is_some() && !self.declared.is_guess;
+            if is_final && spec["decryption"].is_null() {
+                all.iter_mut().for_each(refuse_if_encrypted);
             }
             add_common_metadata(&mut all, spec);
             all.iter_mut().for_each(|it| mark_ignored(it, spec));
@@ -155,8 +169,9 @@ fn substituted(
     if is_exempt || !variables.are_used() || !text.contains('$') {
         return Ok(objects);
     }
-    let text = variables
-        .substitute(text, &mut work.unknowns)
+    let mut unset = BTreeSet::new();
+    let rewritten = variables
+        .substitute(text, &mut work.unknowns, &mut unset)
         .map_err(|cause| {
             let (kind, name) = (first.value().kind(), first.value().name());
             let failure = Failure::broken(match kind {
@@ -169,8 +184,35 @@ fn substituted(
                 None => failure,
             }
         })?;
-    work.inputs.setting(&text);
-    Ok(built.read(&text, &mut work.problems))
+    work.inputs.setting(&rewritten);
+    let mut objects = built.read_rewritten(text, &rewritten, &mut work.problems);
+    if let Some(object) = objects.first_mut().filter(|_| !unset.is_empty()) {
+        // In a Secret, what looks like a variable may be a part of a password.
+        let names = match object.value().kind() {
+            "Secret" => "a variable in it".into(),
+            _ => Vec::from_iter(unset.iter().map(|it| format!("${{{it}}}"))).join(", "),
+        };
+        object.document.remarks.push(Remark {
+            field: FieldPath::default(),
+            line: 1,
+            column: 1,
+            message: format!(
+                "nothing sets {names}: kustomize-controller refuses that since 1.9, and left it \
+                 empty before; write $$ for a literal $"
+            ),
+        });
+    }
+    Ok(objects)
+}
+
+fn refuse_if_encrypted(object: &mut Object) {
+    let value = object.value();
+    let is_waived =
+        (value.annotation(DECRYPT)).is_some_and(|it| it.eq_ignore_ascii_case("disabled"));
+    if value.kind() == "Secret" && value.get("sops").is_some() && !is_waived {
+        let message = "it is encrypted with SOPS, and its Flux Kustomization has no decryption";
+        (object.refusals).push((FieldPath::of_fields(&["sops"]), message));
+    }
 }
 
 /// Flux keeps the cluster's values of the fields that `spec.ignore` names.

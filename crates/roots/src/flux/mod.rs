@@ -17,7 +17,7 @@ use super::root::Object;
 use super::values::{Grow, merge};
 pub use envsubst::{Variable, substitute};
 pub use kustomization::Unsubstituted;
-pub use release::release;
+pub use release::{Installation, release};
 pub use source::{BOOTSTRAP, Sources};
 
 /// It reaches no selector and no template.

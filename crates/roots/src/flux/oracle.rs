@@ -42,14 +42,16 @@ fn flux(folder: &Path, args: &[&str], input: &str) -> Option<String> {
 
 fn ours(text: &str) -> Option<String> {
     let variable = |name: &str| {
-        Variable::Is(
-            VARIABLES
-                .iter()
-                .find(|it| it.0 == name)
-                .map_or("", |it| it.1),
-        )
+        let found = VARIABLES.iter().find(|it| it.0 == name);
+        found.map_or(Variable::Unset, |it| Variable::Is(it.1))
     };
-    substitute(text, &variable, &mut Unknowns::default()).ok()
+    substitute(
+        text,
+        &variable,
+        &mut Unknowns::default(),
+        &mut Default::default(),
+    )
+    .ok()
 }
 
 #[test]

@@ -17,10 +17,30 @@ use crate::inputs::{find_file, find_folder};
 use crate::locate::Trail;
 use crate::root::{Prune, Root};
 use crate::tools::{RemoteChart, hex};
+use crate::unknown::has_stand_in;
 use crate::values::{Grow, merge, printed};
 use crate::work::{Context, Work};
 
 const MAX_NAME: usize = 53;
+
+/// Stands for the twelve digits of a commit or a digest that Flux adds to a chart's version.
+const BUILD: &str = "0123456789ab";
+
+/// What helm-controller knows a release by.
+pub struct Installation {
+    /// Its name, its namespace, and that of Helm's record.
+    place: [String; 3],
+    chart: String,
+    survives_another_chart: bool,
+}
+
+impl Installation {
+    pub fn replaces(&self, earlier: &Self) -> bool {
+        let is_known = |it: &Self| !it.place.iter().any(|it| has_stand_in(it));
+        (self.place != earlier.place && is_known(self) && is_known(earlier))
+            || (self.chart != earlier.chart && !self.survives_another_chart)
+    }
+}
 
 pub fn release(context: &Context, sources: &Sources, declared: &Declared) -> Root {
     let (mut work, mut root) = (Work::default(), declared.root());
@@ -59,8 +79,15 @@ pub fn release(context: &Context, sources: &Sources, declared: &Declared) -> Roo
         trail: &mut root.trail,
     };
     let mut release = Release::new(Chart::default(), &name, namespace, context);
-    renderer.add_values(&mut release, spec);
+    let has_values = renderer.add_values(&mut release, spec);
     let objects = renderer.chart(spec).and_then(|chart| {
+        has_values?;
+        let storage = spec["storageNamespace"].given().unwrap_or(own_namespace);
+        root.installation = Some(Installation {
+            place: [&name, namespace, storage].map(Into::into),
+            chart: chart.name(),
+            survives_another_chart: spec["upgrade"]["chartNameChangeStrategy"] == "InPlaceUpdate",
+        });
         release.chart = chart;
         release.is_installed = true;
         let (install, upgrade) = (&spec["install"], &spec["upgrade"]);
@@ -101,17 +128,30 @@ struct Renderer<'a> {
 }
 
 impl Renderer<'_> {
-    fn add_values(&mut self, release: &mut Release, spec: &Value) {
+    fn add_values(&mut self, release: &mut Release, spec: &Value) -> Result<()> {
         for reference in spec["valuesFrom"].items() {
             let key = reference["valuesKey"].given().unwrap_or("values.yaml");
             let referent = self.sources.referents.find(self.declared, reference);
             self.trail.ancestry.extend(referent.map(|it| it.trail()));
             let data = referent.map(|it| self.work.data_of(&it.object));
+            // Something in the cluster fills one that is empty, or only created.
+            let is_whole = referent.is_some_and(|it| !it.object.marks.create_only)
+                && data.as_ref().is_some_and(|it| !it.is_empty());
             let text = data.and_then(|it| Some(it.into_iter().rfind(|(name, _)| name == key)?.1));
             self.work
                 .inputs
                 .setting(json!([reference["targetPath"], text]));
+            if referent.is_none() {
+                self.work.miss(self.declared, reference);
+            }
             match (reference["targetPath"].given(), text) {
+                (_, None) if is_whole && reference["optional"] == true => {}
+                (_, None) if is_whole => {
+                    let (kind, name) = (reference["kind"].text(), reference["name"].text());
+                    return Err(Failure::broken(format!(
+                        "its valuesFrom names {kind} {name}, which has no key {key}"
+                    )));
+                }
                 (Some(path), Some(text)) => release.flags.push(assignment(path, &text, reference)),
                 (Some(path), None) => {
                     let placeholder = format!("${{{}.{key}}}", reference["name"].text());
@@ -133,6 +173,7 @@ impl Renderer<'_> {
                 .filter(|it| it.is_object())
                 .map(Release::values_file),
         );
+        Ok(())
     }
 
     /// Its `spec`, with stand-ins.
@@ -159,7 +200,8 @@ impl Renderer<'_> {
                 let version = ["digest", "semver", "tag"]
                     .iter()
                     .find_map(|it| source["ref"].get(it));
-                self.remote(&source, "", &version.map_or("latest".into(), printed))
+                let chart = self.remote(&source, "", &version.map_or("latest".into(), printed));
+                Ok(chart?.with_build(BUILD))
             }
             _ => {
                 let tree = self
@@ -244,13 +286,20 @@ impl Renderer<'_> {
             }
         }
         defaults.iter().for_each(|it| chart.set_defaults(it));
-        Ok(chart)
+        let has_build =
+            template["reconcileStrategy"] == "Revision" && reference["kind"] == "GitRepository";
+        self.work.inputs.setting(has_build);
+        Ok(if has_build {
+            chart.with_build(BUILD)
+        } else {
+            chart
+        })
     }
 
     fn remote(&self, source: &Value, name: &str, version: &str) -> Result<Chart> {
         let mut remote = RemoteChart::new(source["url"].text(), name, version);
         remote.plain_http = source["insecure"] == true;
-        if crate::unknown::has_stand_in(&format!("{remote:?}")) {
+        if has_stand_in(&format!("{remote:?}")) {
             return Err(Failure::broken(format!(
                 "its chart is {} {name} {version}",
                 remote.repository

@@ -1,6 +1,6 @@
 //! A Kustomization's `postBuild` variables, as far as the repository has them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use holdfast_core::Loose;
 use serde_json::Value;
@@ -36,7 +36,10 @@ impl Variables {
                     known.extend(work.data_of(&referent.object));
                     trail.ancestry.push(referent.trail());
                 }
-                None => is_partial = true,
+                None => {
+                    is_partial = true;
+                    work.miss(declared, reference);
+                }
             }
         }
         known.extend(
@@ -57,12 +60,25 @@ impl Variables {
         self.is_partial || self.is_forced || !self.known.is_empty()
     }
 
-    pub fn substitute(&self, text: &str, unknowns: &mut Unknowns) -> Result<String, String> {
+    /// One whose name makes Flux refuse them all, whether it is used or not.
+    pub fn misnamed(&self) -> Option<&String> {
+        let is_part = |c: char| c.is_ascii_alphanumeric() || c == '_';
+        let is_name =
+            |it: &str| it.starts_with(|c: char| !c.is_ascii_digit()) && it.chars().all(is_part);
+        self.known.keys().find(|it| !is_name(it))
+    }
+
+    pub fn substitute(
+        &self,
+        text: &str,
+        unknowns: &mut Unknowns,
+        unset: &mut BTreeSet<String>,
+    ) -> Result<String, String> {
         let variable = |name: &str| match self.known.get(name) {
             Some(value) => Variable::Is(value),
             None if self.is_partial => Variable::Unknown,
-            None => Variable::Is(""),
+            None => Variable::Unset,
         };
-        substitute(text, &variable, unknowns)
+        substitute(text, &variable, unknowns, unset)
     }
 }

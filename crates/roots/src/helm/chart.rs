@@ -114,6 +114,17 @@ impl Chart {
         Some(chart)
     }
 
+    /// With that in place of whatever follows the `+` of its version.
+    pub fn with_build(mut self, build: &str) -> Self {
+        let mut metadata = self.metadata(Path::new(""));
+        if let Some(version) = metadata.get_mut("version") {
+            let written = printed(version);
+            *version = format!("{}+{build}", written.split('+').next().unwrap_or_default()).into();
+            (self.files).insert(CHART_FILE.into(), Release::values_file(&metadata));
+        }
+        self
+    }
+
     fn value(&self, path: &Path) -> Value {
         let parsed = self.files.get(path).map(|it| yaml::read_any("", &it.bytes));
         let document = parsed.and_then(|it| it.documents.into_iter().next());

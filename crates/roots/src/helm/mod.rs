@@ -13,7 +13,7 @@ use std::collections::HashSet;
 use std::path::Path;
 use std::sync::{Arc, LazyLock};
 
-use holdfast_core::{Identity, KubeVersion, Loose, Object as _, Problem};
+use holdfast_core::{FieldPath, Identity, KubeVersion, Loose, Object as _, Problem};
 use holdfast_source::Content;
 use holdfast_yaml as yaml;
 use regex::Regex;
@@ -32,6 +32,10 @@ pub use habits::Habits;
 const CONSULTS_CLUSTER: &str = "its template calls `lookup`, so the cluster may get something else";
 
 const VARIES: &str = "its chart reads something that only the cluster knows";
+
+// Flux passes every release through kustomize, which is stricter than Helm.
+const REPEATED_KEY: &str = "Flux refuses a key that is given twice";
+const REPEATED_OBJECT: &str = "Flux refuses a release that has this object twice";
 
 #[derive(Clone)]
 pub struct Release {
@@ -258,8 +262,15 @@ impl Release {
                 message: format!("{source}, once it is rendered: {}", it.message),
             }));
             for document in parsed.documents {
+                let repeated: Vec<_> = document.repeated_keys().cloned().collect();
                 let mut object = Object::new(document.value, origin);
                 object.marks.outside_release = !source.contains("/templates/");
+                if !self.afterwards.is_null() && is_post_rendered(&object) {
+                    let known = repeated
+                        .into_iter()
+                        .filter(|it| !has_stand_in(&it.to_string()));
+                    object.refusals.extend(known.map(|it| (it, REPEATED_KEY)));
+                }
                 object.marks.create_only = object.marks.outside_release && !self.updates_crds;
                 let consults = self.is_installed && habits.consult_cluster.contains(&path);
                 object.uncertain = consults.then_some(CONSULTS_CLUSTER);
@@ -270,9 +281,16 @@ impl Release {
     }
 
     fn post_rendered(&self, tools: &Tools, objects: Vec<Object>) -> Result<Vec<Object>> {
-        let (mut apart, mut objects): (Vec<_>, Vec<_>) = objects.into_iter().partition(|it| {
-            it.marks.outside_release || it.value().annotation("helm.sh/hook").is_some()
-        });
+        let (mut objects, mut apart): (Vec<_>, Vec<_>) =
+            objects.into_iter().partition(is_post_rendered);
+        let mut seen = HashSet::new();
+        for object in objects.iter_mut().filter(|_| !self.afterwards.is_null()) {
+            let value = object.value();
+            if !seen.insert((value.api_version().to_owned(), Identity::of(value))) {
+                let field = FieldPath::of_fields(&["metadata", "name"]);
+                object.refusals.push((field, REPEATED_OBJECT));
+            }
+        }
         for renderer in self.afterwards["postRenderers"].items() {
             if !objects.is_empty() && renderer["kustomize"].is_object() {
                 objects = kustomize::patch(tools, objects, &renderer["kustomize"])?;
@@ -282,6 +300,10 @@ impl Release {
         apart.append(&mut objects);
         Ok(apart)
     }
+}
+
+fn is_post_rendered(object: &Object) -> bool {
+    !object.marks.outside_release && object.value().annotation("helm.sh/hook").is_none()
 }
 
 /// The objects of another render that `known` lacks.

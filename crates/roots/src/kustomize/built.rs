@@ -45,9 +45,18 @@ impl Built {
             .collect()
     }
 
-    /// One of [`Self::texts`], which may have been rewritten.
+    /// One of [`Self::texts`].
     pub fn read(&self, text: &str, problems: &mut Vec<Problem>) -> Vec<Object> {
-        let parsed = yaml::read("", text.as_bytes());
+        self.read_rewritten(text, text, problems)
+    }
+
+    pub fn read_rewritten(
+        &self,
+        text: &str,
+        rewritten: &str,
+        problems: &mut Vec<Problem>,
+    ) -> Vec<Object> {
+        let parsed = yaml::read("", rewritten.as_bytes());
         if let Some(problem) = parsed.problems.first() {
             let value = yaml::parse_value(text).unwrap_or_default();
             let (kind, name) = (value.kind(), value.name());

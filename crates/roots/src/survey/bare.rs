@@ -1,20 +1,24 @@
 //! Kustomizations and charts that neither Flux nor Argo CD applies.
 
-use std::path::Path;
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use holdfast_source::File;
+use holdfast_core::Problem;
+use holdfast_source::{File, has_manifest_extension};
 
 use super::catalog::Package;
 use crate::config::NamedRoot;
-use crate::failure::Result;
-use crate::helm::{Chart, Release};
+use crate::failure::{Failure, Result};
+use crate::helm::{CHART_FILE, Chart, Release};
 use crate::inputs::{called, find_file, find_folder};
 use crate::kustomize::{self, Manner, Request};
 use crate::locate::Trail;
 use crate::root::{Object, Owner, Prune, Root};
 use crate::unknown;
 use crate::work::{Context, Work};
+
+const NAME_VALUES: &str = "name them with the chart under `roots` in holdfast.yaml";
 
 /// `anchor` is the folder that ids start from. With `has_variables`, something may substitute them.
 pub fn found(
@@ -33,6 +37,13 @@ pub fn found(
     };
     let mut root = render(context, &settings, &package.entry, Manner::usual(context));
     root.id = id(package, anchor);
+    if let Err(Failure { problem, .. }) = &mut root.objects
+        && ["execution error", "specifications of the schema"]
+            .iter()
+            .any(|it| problem.message.contains(it))
+    {
+        problem.message += &format!("; if it needs other values than its own, {NAME_VALUES}");
+    }
     if has_variables && !package.is_chart {
         root.objects
             .iter_mut()
@@ -40,6 +51,41 @@ pub fn found(
             .for_each(unknown::mark_variables);
     }
     root
+}
+
+/// A note on each changed file that looks like values for a chart that is rendered without it.
+pub fn unused_values(roots: &[Root], changed: &HashSet<PathBuf>) -> Vec<Problem> {
+    let is_found = |it: &&Root| it.owner == Owner::Helm && it.trail.entry.key.ends_with(CHART_FILE);
+    let mut notes = Vec::new();
+    for root in roots.iter().filter(is_found) {
+        let folder = root.trail.entry.key.parent().unwrap_or(Path::new(""));
+        let is_values = |key: &Path| {
+            let below = key.strip_prefix(folder).unwrap_or(Path::new(""));
+            has_manifest_extension(below)
+                && below.to_string_lossy().contains("values")
+                && ![
+                    "values.yaml",
+                    "values.schema.json",
+                    "templates",
+                    "charts",
+                    "crds",
+                    "tests",
+                    "ci",
+                ]
+                .iter()
+                .any(|it| below.starts_with(it))
+        };
+        let files = root.trail.inputs.files.iter();
+        notes.extend(files.filter(|it| changed.contains(&it.key) && is_values(&it.key)).map(|file| Problem {
+            file: file.name.clone(),
+            line: None,
+            message: format!(
+                "{} is rendered without these values, so their change is not judged; {NAME_VALUES}",
+                root.name
+            ),
+        }));
+    }
+    notes
 }
 
 pub fn id(package: &Package, anchor: &Path) -> String {
@@ -98,11 +144,7 @@ fn folder_of(settings: &NamedRoot) -> String {
         .iter()
         .chain(&settings.kustomization)
         .flat_map(|it| it.iter());
-    called(
-        &folder
-            .filter(|it| *it != ".")
-            .collect::<std::path::PathBuf>(),
-    )
+    called(&folder.filter(|it| *it != ".").collect::<PathBuf>())
 }
 
 fn render(context: &Context, settings: &NamedRoot, entry: &Arc<File>, manner: Manner) -> Root {

@@ -23,6 +23,7 @@ use super::inputs::called;
 use super::root::{Owner, Prune, Root};
 use super::scope::Scope;
 use super::work::Context;
+pub use bare::unused_values;
 use catalog::{Declarations, Package};
 
 /// Each one follows from a seed that turned out to be applied by another.

@@ -3,6 +3,7 @@
 //! A job's folder holds nothing but its files, so its key covers all that the program can read.
 
 mod cache;
+mod complaint;
 mod fetch;
 mod process;
 mod program;

@@ -11,12 +11,12 @@ use std::time::Duration;
 use holdfast_yaml::MAX_FILE_BYTES;
 use tempfile::TempDir;
 
+use super::complaint::gist;
 use super::program::{Program, TIME_LIMIT, search_path};
 use crate::failure::{Failure, Result};
 
 const MAX_MEMORY_GIB: u64 = 2;
 const MAX_COMPLAINT_BYTES: usize = 64 << 10;
-const MAX_MESSAGE_CHARS: usize = 600;
 
 pub fn private_folder() -> io::Result<TempDir> {
     let mut builder = tempfile::Builder::new();
@@ -108,29 +108,4 @@ fn read_aside(
         sender.send(bytes).ok()
     });
     receiver
-}
-
-/// The error on one line, without the warnings before it or the name of the temporary folder.
-fn gist(complaint: &str, folder: Option<&Path>) -> String {
-    let lines: Vec<_> = complaint.lines().collect();
-    let starts = ["Error: ", "error: ", "fatal: "];
-    let is_start = |line: &&str| starts.iter().any(|it| line.starts_with(it));
-    let lines = lines[lines.iter().position(is_start).unwrap_or(0)..].iter();
-    let words = lines.filter(|it| !it.starts_with("Use --debug"));
-    let words: Vec<_> = words.flat_map(|it| it.split_whitespace()).collect();
-    let mut text = words.join(" ");
-    if let Some(folder) = folder.and_then(|it| it.canonicalize().ok()) {
-        text = text.replace(&format!("{}/", folder.display()), "");
-    }
-    let text = starts
-        .iter()
-        .fold(&*text, |it, start| it.trim_start_matches(start));
-    // Go wraps errors from the inside out, so the cause is at the end.
-    let chars: Vec<_> = text.chars().filter(|it| !it.is_control()).collect();
-    if chars.len() <= MAX_MESSAGE_CHARS {
-        return String::from_iter(chars);
-    }
-    let head = String::from_iter(&chars[..MAX_MESSAGE_CHARS / 3]);
-    let tail = String::from_iter(&chars[chars.len() - MAX_MESSAGE_CHARS * 2 / 3..]);
-    format!("{head} ... {tail}")
 }
