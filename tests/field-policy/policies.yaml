@@ -79,6 +79,8 @@ spec:
     - {path: "spec.pools[*].ports[*]", unique: true}
     - {path: "spec.tags[*]", rule: self != ""}
     - {path: spec.quota, default: "5", writers: {users: [ann]}}
+    - {path: spec.budget, writers: {users: [ann]}, except: [spec.budget.note]}
+    - {path: spec.budget.cpu, default: "2", when: object.spec.?metered.orValue(false)}
     - {path: spec.size, rule: self >= oldSelf && self <= 10}
     - {path: spec.width, rule: "(self > 0 && (self >= oldSelf && self <= 10))"}
     - {path: spec.seats, default: "100", when: 'object.?spec.?plan.orValue("") == "gold"'}

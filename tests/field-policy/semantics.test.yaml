@@ -302,6 +302,16 @@ spec:
       verdict: Allowed
     - {name: a default is not the writer's doing, new: {spec: null}, user: {username: bob}, verdict: Allowed, admitted: {spec: {quota: 5}}}
     - {name: another value is, new: {spec: {quota: 6}}, user: {username: bob}, verdict: Denied, message: quota may only be written}
+    - {name: nor is a default below the field, new: {spec: {metered: true, budget: {note: x}}}, user: {username: bob}, verdict: Allowed, admitted: {spec: {budget: {cpu: 2}}}}
+    - {name: nor the map that it makes, new: {spec: {metered: true}}, user: {username: bob}, verdict: Allowed}
+    - {name: but another value there is, new: {spec: {metered: true, budget: {cpu: 3}}}, user: {username: bob}, verdict: Denied, message: cpu may only be written}
+    - {name: and so is its neighbour, new: {spec: {metered: true, budget: {disk: 1}}}, user: {username: bob}, verdict: Denied, message: budget may only be written}
+    - name: and a later change to the default's value
+      old: {spec: {metered: true, budget: {cpu: 3}}}
+      new: {spec: {metered: true, budget: {cpu: 2}}}
+      user: {username: bob}
+      verdict: Denied
+      message: cpu may only be written
     - name: values are unique across lists
       new: {spec: {pools: [{ports: [1, 2]}, {ports: [2.0]}]}}
       verdict: Denied

@@ -6,6 +6,7 @@ use holdfast_cel::Type;
 use holdfast_core::{FieldPath, KubeVersion, Pattern, Segment};
 
 use super::format::{Change, FieldSpec, Match, Required, Spec};
+use super::own_defaults;
 use super::primitives::{self, Primitive};
 use super::rule::Visit;
 use super::watch::Watch;
@@ -49,7 +50,11 @@ pub fn compile(policy: Source<'_>, index: usize, field: &FieldSpec) -> Result<Co
         hint: field.hint.as_deref().map(one_line),
         sensitive: field.sensitive,
     });
-    let (rules, default) = (compiler.rules(&entry)?, compiler.default(&entry)?);
+    let parts = own_defaults::below(policy.spec, field);
+    let (mut rules, default) = (compiler.rules(&entry, &parts)?, compiler.default(&entry)?);
+    for part in &parts {
+        rules.extend(compile(policy, index, part)?.rules);
+    }
     if rules.is_empty() && default.is_none() && !field.sensitive {
         let keys = "change, transitions, required, writers, unique, rule, changeRule, default or sensitive";
         return Err(("path", format!("the entry does nothing; give it {keys}")));
@@ -123,6 +128,28 @@ fn stands_for_items(path: &Pattern) -> bool {
         .any(|part| below.is_empty() || part.eq(below.iter().copied()))
 }
 
+fn mask(path: &Pattern, except: &[String]) -> Result<Mask, BadKey> {
+    let mut mask = Mask::Nothing;
+    for text in except {
+        let except = parse_path("except", text)?;
+        let inside = except
+            .0
+            .get(path.0.len()..)
+            .filter(|rest| rest.iter().any(|it| it.name().is_some()));
+        let same_start = path
+            .0
+            .iter()
+            .zip(&except.0)
+            .all(|(a, b)| a.name() == b.name());
+        let inside = inside
+            .filter(|_| same_start)
+            .ok_or_else(|| ("except", format!("{text:?} is not a field below {path}")))?;
+        mask.add(inside)
+            .map_err(|cause| ("except", cause.to_owned()))?;
+    }
+    Ok(mask)
+}
+
 struct Compiler<'a> {
     policy: Source<'a>,
     field: &'a FieldSpec,
@@ -140,16 +167,13 @@ impl Compiler<'_> {
         source.as_deref().map(compile).transpose()
     }
 
-    fn rules(&self, entry: &Arc<Entry>) -> Result<Vec<Rule>, BadKey> {
+    /// `parts` are the fields below it whose writers are judged by rules of their own.
+    fn rules(&self, entry: &Arc<Entry>, parts: &[FieldSpec]) -> Result<Vec<Rule>, BadKey> {
         let (field, path) = (self.field, &entry.path);
         let mut rules = Vec::new();
-        let mut add = |primitive: Arc<dyn Primitive>, visits: &[Visit], excepts: bool| {
+        let mut add = |primitive: Arc<dyn Primitive>, visits: &[Visit], except: &[String]| {
             for visit in visits {
-                let except = if excepts {
-                    self.mask(path)?
-                } else {
-                    Mask::Nothing
-                };
+                let except = mask(path, except)?;
                 rules.push(self.rule(entry, primitive.clone(), *visit, except));
             }
             Ok::<_, BadKey>(())
@@ -161,16 +185,20 @@ impl Compiler<'_> {
         };
         if let Some(change) = field.change {
             let visits = by_item(matches!(change, Change::Never | Change::SetOnce));
-            add(primitives::of_change(change, field.compare), &visits, true)?;
+            add(
+                primitives::of_change(change, field.compare),
+                &visits,
+                &field.except,
+            )?;
         }
         if let Some(written) = &field.transitions {
             let transitions =
                 primitives::Transitions::new(written).map_err(|cause| ("transitions", cause))?;
-            add(Arc::new(transitions), &by_item(false), false)?;
+            add(Arc::new(transitions), &by_item(false), &[])?;
         }
         match field.required {
             None | Some(Required::Always(false)) => {}
-            Some(Required::Always(true)) => add(Arc::new(primitives::Required), &fields, false)?,
+            Some(Required::Always(true)) => add(Arc::new(primitives::Required), &fields, &[])?,
             Some(Required::Conditionally(_)) => {
                 let cause = || {
                     (
@@ -179,44 +207,30 @@ impl Compiler<'_> {
                     )
                 };
                 let child = path.0.last().and_then(Segment::name).ok_or_else(cause)?;
-                add(Arc::new(primitives::HasChild(child.into())), &fields, false)?;
+                add(Arc::new(primitives::HasChild(child.into())), &fields, &[])?;
             }
         }
         if let Some(names) = field.writers.clone() {
-            let siblings = self
-                .policy
-                .spec
-                .fields
-                .iter()
-                .filter(|it| it.path.parse().as_ref() == Ok(path));
-            // The first default whose `when` holds is the one that is filled in.
-            let default = siblings.rev().fold(None, |later: Option<String>, it| {
-                match (&it.default, &it.when) {
-                    (None, _) => later,
-                    (Some(default), None) => Some(default.clone()),
-                    (Some(default), Some(when)) => {
-                        let later = later.as_deref().unwrap_or("null");
-                        Some(format!("({when}\n) ? dyn({default}\n) : dyn({later}\n)"))
-                    }
-                }
-            });
+            let default = own_defaults::at(self.policy.spec, path);
             let default = self.cel("default", &default, Subject::Write, None)?;
             let visits = [Visit::Fields, Visit::Lost { exact: true }];
             let visits = &visits[..if path.item_levels() > 0 { 2 } else { 1 }];
+            let apart = parts.iter().map(|it| &it.path).chain(&field.except);
+            let except = Vec::from_iter(apart.cloned());
             add(
                 Arc::new(primitives::Writers { names, default }),
                 visits,
-                true,
+                &except,
             )?;
         }
         if field.unique {
-            add(Arc::new(primitives::Unique), &fields, false)?;
+            add(Arc::new(primitives::Unique), &fields, &[])?;
         }
         if let Some(rule) = self.cel("rule", &field.rule, Subject::Field, Some(Type::Bool))? {
             add(
                 Arc::new(primitives::Holds::new(rule, field.always)),
                 &fields,
-                false,
+                &[],
             )?;
         }
         if let Some(rule) = self.cel(
@@ -225,7 +239,7 @@ impl Compiler<'_> {
             Subject::Field,
             Some(Type::Bool),
         )? {
-            add(Arc::new(primitives::ChangeRule(rule)), &fields, false)?;
+            add(Arc::new(primitives::ChangeRule(rule)), &fields, &[])?;
         }
         Ok(rules)
     }
@@ -264,28 +278,6 @@ impl Compiler<'_> {
             hides_values: false,
             hides_message: false,
         }
-    }
-
-    fn mask(&self, path: &Pattern) -> Result<Mask, BadKey> {
-        let mut mask = Mask::Nothing;
-        for text in &self.field.except {
-            let except = parse_path("except", text)?;
-            let inside = except
-                .0
-                .get(path.0.len()..)
-                .filter(|rest| rest.iter().any(|it| it.name().is_some()));
-            let same_start = path
-                .0
-                .iter()
-                .zip(&except.0)
-                .all(|(a, b)| a.name() == b.name());
-            let inside = inside
-                .filter(|_| same_start)
-                .ok_or_else(|| ("except", format!("{text:?} is not a field below {path}")))?;
-            mask.add(inside)
-                .map_err(|cause| ("except", cause.to_owned()))?;
-        }
-        Ok(mask)
     }
 
     fn default(&self, entry: &Arc<Entry>) -> Result<Option<DefaultRule>, BadKey> {

@@ -224,7 +224,7 @@ pub struct FactSpec {
 }
 
 /// The rules of one field.
-#[derive(Deserialize, JsonSchema)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct FieldSpec {
     /// Such as `spec.size`, `metadata.labels["a/b"]`, `spec.volumes[name].size` or `spec.ports[*]`. `.` is the object.

@@ -17,6 +17,7 @@ mod idle;
 mod loaded;
 mod mask;
 mod names;
+mod own_defaults;
 mod primitives;
 mod projection;
 mod rule;
