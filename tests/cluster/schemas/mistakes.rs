@@ -32,7 +32,7 @@ const ABOUT_THE_CLUSTER: [&str; 5] = [
     "not configured",
     "serviceAccountName is not set",
 ];
-/// holdfast warns of what a dry run takes but a real write doesn't.
+/// A dry run takes such a port, and a real write doesn't.
 const UNALLOCATABLE: &str = "range of node ports";
 /// For a Pod this warning is not modelled, as docs/reference/built-in-kinds.md says.
 const APP_ARMOR_ANNOTATION: &str = "container.apparmor.security.beta.kubernetes.io";
@@ -137,19 +137,21 @@ fn creates(cluster: &Cluster, cases: &[Case], wrong: &mut Vec<String>) -> [usize
         let collection = collections
             .entry(kind)
             .or_insert_with(|| collection(cluster, kind));
-        let reply = try_write(cluster, "POST", collection, &case.changed);
+        let needs_real_write = result["violations"].to_string().contains(UNALLOCATABLE);
+        let reply = match needs_real_write {
+            true => cluster.request("POST", collection, Some(&case.changed)),
+            false => try_write(cluster, "POST", collection, &case.changed),
+        };
         let said = reply.message();
-        let is_about_the_cluster = ABOUT_THE_CLUSTER.iter().any(|it| said.contains(it));
+        let is_about_the_cluster =
+            !needs_real_write && ABOUT_THE_CLUSTER.iter().any(|it| said.contains(it));
         if !reply.is_ok() && (is_about_the_cluster || !matches!(reply.code, 400 | 422)) {
             continue;
         }
         tally[usize::from(reply.is_ok())] += 1;
         let has_same_warnings = || {
-            let own = items(&result["warnings"])
-                .iter()
-                .filter(|it| !text(&it["message"]).contains(UNALLOCATABLE));
             let is_modelled = |it: &&String| kind.1 != "Pod" || !it.contains(APP_ARMOR_ANNOTATION);
-            own.count() == reply.warnings.iter().filter(is_modelled).count()
+            items(&result["warnings"]).len() == reply.warnings.iter().filter(is_modelled).count()
         };
         if result["allowed"] != reply.is_ok() || reply.is_ok() && !has_same_warnings() {
             wrong.push(format!(
@@ -233,6 +235,14 @@ fn objects_with_one_mistake_get_the_servers_verdict() {
         [0, objects.len()],
         "the server takes every object as it is given"
     );
+
+    let node_port = |number: i64| {
+        let service = json!({"apiVersion": "v1", "kind": "Service", "metadata": {"name": format!("port{number}")},
+                             "spec": {"type": "NodePort", "ports": [{"port": 80, "nodePort": number}]}});
+        as_given(&service)
+    };
+    let ports = [-1, 30_080, 65_536].map(node_port);
+    assert_eq!(creates(&cluster, &ports, &mut wrong), [2, 1]);
 
     let storable = without(&[&NAMED_BY_SPEC[..], &NOT_STORED].concat());
     let tallies = [

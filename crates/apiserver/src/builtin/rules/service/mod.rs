@@ -104,17 +104,6 @@ impl Rules for Service {
             .items()
             .for_each(|it| network::warn_of_range(it, errors));
         warn_of_ignored_fields(spec, errors);
-        // The allocator refuses it, which a dry run doesn't ask.
-        for number in spec
-            .at("ports")
-            .each("nodePort")
-            .filter(|it| !(0..=65_535).contains(&it.int()))
-        {
-            errors.warn(
-                number,
-                "is outside any cluster's range of node ports, so it can't be allocated",
-            );
-        }
         let distribution = spec.at("trafficDistribution");
         if distribution.is("PreferClose") && errors.since(KubeVersion::V1_35) {
             errors.warn(
@@ -151,6 +140,14 @@ fn ports(spec: Field, errors: &mut Errors) {
             errors.forbid(
                 port.at("nodePort"),
                 "may not be used when `type` is 'ClusterIP'",
+            );
+        } else if allocation::has_node_ports(spec.value())
+            && !(0..=65_535).contains(&port.at("nodePort").int())
+        {
+            // The allocator refuses it, though a dry run passes, since that doesn't ask.
+            errors.invalid(
+                port.at("nodePort"),
+                "provided port is not in the valid range, nor in any cluster's range of node ports",
             );
         }
     }
