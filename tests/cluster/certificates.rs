@@ -71,9 +71,13 @@ fn an_old_ca_is_renewed(cluster: &Cluster, [quick, slow]: &[Pod; 2]) {
             &json!({"data": {"ca.crt": BASE64_STANDARD.encode(&aged)}}),
         )
         .assert_ok();
-    wait_until("a new certificate is issued", || {
-        data(cluster)["tls.crt"] != before["tls.crt"]
-    });
+    wait_until(
+        "a new certificate is issued, and the audit log has that",
+        || {
+            data(cluster)["tls.crt"] != before["tls.crt"]
+                && writes_since(cluster, skip).contains(&"update secrets/holdfast-tls".into())
+        },
+    );
     assert_ne!(data(cluster)["ca.key"], before["ca.key"]);
     let trust_first = [
         &format!("update {VALIDATING}/holdfast"),

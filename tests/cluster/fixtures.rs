@@ -165,15 +165,9 @@ pub fn install_openmcp(cluster: &Cluster) {
     cluster
         .kubectl(&["apply", "-f", &example("crds")])
         .assert_ok();
-    cluster
-        .kubectl(&[
-            "wait",
-            "--for=condition=Established",
-            "--timeout=2m",
-            "crd",
-            "--all",
-        ])
-        .assert_ok();
+    for crd in cluster.list("/apis/apiextensions.k8s.io/v1/customresourcedefinitions") {
+        cluster.await_served(&crd);
+    }
     cluster
         .kubectl(&["apply", "-f", &example("facts.yaml")])
         .assert_ok();

@@ -88,6 +88,11 @@ impl Surveyor {
         survey
     }
 
+    /// Whether some first list has neither ended nor failed.
+    pub fn is_loading(&self) -> bool {
+        self.watches.values().any(|it| it.running.is_loading())
+    }
+
     /// Returns once a survey would differ from the last. Dropping it loses no change.
     pub async fn changed(&mut self) {
         loop {

@@ -136,7 +136,7 @@ impl Controller {
             Some(pass) if pass.waiting.is_some() => {
                 (true, if pass.failures == 0 { POLL } else { POLL * 3 })
             }
-            Some(pass) if pass.has_doubts => (true, SLOW_POLL),
+            Some(pass) if pass.has_doubts || pass.was_early => (true, SLOW_POLL),
             Some(pass) => (pass.failures > 0, RESYNC),
             None => (true, RESYNC),
         };

@@ -44,6 +44,8 @@ pub struct Pass {
     pub waiting: Option<String>,
     /// A FieldPolicy's status may change without any event.
     pub has_doubts: bool,
+    /// It went on without CRDs or guarded objects that were still being listed.
+    pub was_early: bool,
     /// Newer policies came while it waited, and it left the rest to the next pass.
     pub was_superseded: bool,
 }
@@ -114,6 +116,7 @@ impl Reconciler {
 
         let owner = self.writer.owner.clone();
         let survey = self.surveyor.survey(&loaded.set, enforce).await;
+        let was_early = self.surveyor.is_loading();
         let mut plan = Plan::new(loaded, &owner, enforce, survey);
         self.announce(&plan);
         if owner == Owner::Dev {
@@ -187,6 +190,7 @@ impl Reconciler {
             failures: policy_failures + self.writer.take_failures(),
             waiting: progress.waiting,
             has_doubts: tally.pending + tally.doubtful > 0,
+            was_early,
             was_superseded: self.writer.take_superseded(),
         };
         let before = self.last.replace(pass.clone());

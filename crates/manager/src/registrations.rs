@@ -100,8 +100,8 @@ pub async fn unregister(
     pause: Duration,
     deleted: impl Fn(&Value),
 ) -> anyhow::Result<()> {
-    for _ in 0..UNREGISTER_ROUNDS {
-        if !delete_all(api, owner, &deleted).await? {
+    for round in 0..UNREGISTER_ROUNDS {
+        if !delete_all(api, owner, &deleted).await? && round > 0 {
             if let Err(error) = policy_api::stand_down(api, owner).await {
                 warn(format_args!(
                     "FieldPolicies may still say that they are ready: {error}"

@@ -157,7 +157,7 @@ impl Session {
                 continue;
             };
             let files = Some(Files::of(&pass.set));
-            if pass.failures > 0 || pass.was_superseded || announced == files {
+            if pass.failures > 0 || pass.was_early || pass.was_superseded || announced == files {
                 continue;
             }
             match self.confirm(pass.enforce).await {

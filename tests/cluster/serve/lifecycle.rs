@@ -18,7 +18,7 @@ const FLAGS: [&str; 4] = [
     "--offline",
     "--packs=none",
     "--policies=policies",
-    "--shutdown-delay=3",
+    "--shutdown-delay=6",
 ];
 
 /// Stands in for a Service: each new connection goes to the port that `endpoint` holds then.

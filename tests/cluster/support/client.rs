@@ -129,6 +129,12 @@ impl Client {
     #[track_caller]
     pub fn establish(&self, crd: &Value) {
         self.create(crd).assert_ok();
+        self.await_served(crd);
+    }
+
+    /// The server answers for a kind before its CRD says so, and its discovery lists it later still.
+    #[track_caller]
+    pub fn await_served(&self, crd: &Value) {
         let spec = &crd["spec"];
         let [group, version, plural] = [
             &spec["group"],
@@ -137,6 +143,25 @@ impl Client {
         ]
         .map(|it| it.as_str().unwrap());
         eventually("the CRD is served", || {
+            let has = |path: &str, list: &str, test: &dyn Fn(&Value) -> bool| {
+                let body = self.get(path).ok()?;
+                let mut items = body
+                    .pointer(list)
+                    .and_then(Value::as_array)
+                    .into_iter()
+                    .flatten();
+                items.any(test).then_some(()).ok_or(body.to_string())
+            };
+            has(
+                &format!(
+                    "/apis/apiextensions.k8s.io/v1/customresourcedefinitions/{plural}.{group}"
+                ),
+                "/status/conditions",
+                &|it| it["type"] == "Established" && it["status"] == "True",
+            )?;
+            has(&format!("/apis/{group}/{version}"), "/resources", &|it| {
+                it["name"] == plural
+            })?;
             self.get(&format!("/apis/{group}/{version}/{plural}")).ok()
         });
     }

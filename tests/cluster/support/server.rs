@@ -32,6 +32,8 @@ impl Cluster {
         let [store, peer] = [(); 2].map(|()| format!("http://127.0.0.1:{}", free_port()));
         let etcd = Process::spawn(tool("etcd").current_dir(root).args([
             "--data-dir=etcd",
+            // A slow disk would stall the server, and the data is thrown away.
+            "--unsafe-no-fsync",
             "--logger=zap",
             "--log-level=error",
             &format!("--listen-client-urls={store}"),

@@ -32,7 +32,7 @@ pub async fn wait(
     let mut hopeless = false;
     let mut surveyor = Surveyor::new(api.client.clone());
     let waited = patience.wait(async || {
-        let mut noticed = false;
+        let (mut noticed, is_late) = (false, start.elapsed() > NOTICE);
         for &component in installation.components().iter().rev() {
             let deployment = api
                 .get(
@@ -60,7 +60,7 @@ pub async fn wait(
         hopeless = missing.is_some()
             && patience.0.is_none()
             && !noticed
-            && start.elapsed() > NOTICE
+            && is_late
             && api
                 .list(
                     &NODE,
