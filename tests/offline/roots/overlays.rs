@@ -323,3 +323,37 @@ fn each_distinct_input_is_rendered_once_into_a_private_cache() {
         "a cache that the pull request could fill is not used"
     );
 }
+
+#[test]
+fn a_finding_in_a_list_leads_to_its_item() {
+    let item = |name: &str| {
+        format!(
+            "- {}\n",
+            database(name, "x").trim_end().replace('\n', "\n  ")
+        )
+    };
+    let list = format!(
+        "apiVersion: v1\nitems:\n{}{}kind: List\n",
+        item("one"),
+        item("two")
+    );
+    let repository = Repository::new(&[
+        (
+            "shop/kustomization.yaml",
+            "resources: [all.yaml]\nnamePrefix: a-\n",
+        ),
+        (
+            "shop/all.yaml",
+            &format!("{list}---\n{}", database("three", "x")),
+        ),
+    ]);
+    let done = repository.edit("shop/all.yaml", ": x", ": y").review(&[]);
+    assert_eq!(
+        done.exits(1).refusals(),
+        [
+            "a-one at shop/all.yaml:8",
+            "a-three at shop/all.yaml:22",
+            "a-two at shop/all.yaml:14"
+        ]
+    );
+}

@@ -2,8 +2,7 @@
 
 use std::collections::HashSet;
 
-use holdfast_core::{FieldPath, Object, Step};
-use holdfast_source::File;
+use holdfast_core::{FieldPath, Step};
 use serde_json::Value;
 
 use super::lines::Line;
@@ -18,22 +17,7 @@ pub const BY_KEY: usize = 3;
 /// More add little, and cost time for each line.
 const MAX_CLUES: usize = 32;
 
-/// Documents of these kinds hold settings for objects of other kinds.
-const SETTINGS: [&str; 8] = [
-    "",
-    "Kustomization",
-    "Component",
-    "HelmRelease",
-    "Application",
-    "ApplicationSet",
-    "ConfigMap",
-    "Secret",
-];
-
-pub struct Clues<'a> {
-    object: &'a Value,
-    clues: Vec<Clue>,
-}
+pub struct Clues(Vec<Clue>);
 
 /// One scalar.
 struct Clue {
@@ -42,22 +26,22 @@ struct Clue {
     before: String,
 }
 
-impl<'a> Clues<'a> {
+impl Clues {
     /// What changed at the field. A rule may blame a field for a change to the one beside it.
-    pub fn of_change(earlier: &Value, object: &'a Value, field: &FieldPath) -> Option<Self> {
+    pub fn of_change(earlier: &Value, object: &Value, field: &FieldPath) -> Option<Self> {
         (field.0.len().min(2)..=field.0.len())
             .rev()
             .find_map(|length| {
                 let clues = Self::between(earlier, object, &FieldPath(field.0[..length].into()));
-                (!clues.clues.is_empty()).then_some(clues)
+                (!clues.0.is_empty()).then_some(clues)
             })
     }
 
-    pub fn of_value(object: &'a Value, field: &FieldPath) -> Self {
+    pub fn of_value(object: &Value, field: &FieldPath) -> Self {
         Self::between(&Value::Null, object, field)
     }
 
-    fn between(earlier: &Value, object: &'a Value, field: &FieldPath) -> Self {
+    fn between(earlier: &Value, object: &Value, field: &FieldPath) -> Self {
         let mut clues = Vec::new();
         let [before, now] = [earlier, object].map(|it| field.get(it).unwrap_or(&Value::Null));
         differences(&mut field.clone(), before, now, &mut |path, before, now| {
@@ -67,29 +51,11 @@ impl<'a> Clues<'a> {
             });
             add(&mut clues, names.collect(), before, now);
         });
-        Self { object, clues }
+        Self(clues)
     }
 
-    /// Spares reading a file's lines.
-    pub fn may_be_in(&self, file: &File) -> bool {
-        let has = |text: &str| {
-            file.content()
-                .is_ok_and(|it| memchr::memmem::find(&it.bytes, text.as_bytes()).is_some())
-        };
-        self.clues
-            .iter()
-            .any(|it| it.keys.last().is_some_and(|it| has(it)) || words(&it.now).any(has))
-    }
-
-    /// `None` if the line is about another object. `is_gone` says that it is of the earlier file.
-    pub fn weigh(&self, line: &Line, is_gone: bool) -> Option<usize> {
-        let (kind, name) = (line.section.kind.as_str(), line.section.name.as_str());
-        let is_same_kind = kind == self.object.kind();
-        let is_open = |text: &str| text.contains(['{', '$']) || text.ends_with("Transformer");
-        let is_relevant = match is_same_kind {
-            true => is_open(name) || self.object.name().contains(name),
-            false => SETTINGS.contains(&kind) || is_open(kind) || kind.ends_with("Repository"),
-        };
+    /// `is_gone` says that the line is of the earlier file.
+    pub fn weigh(&self, line: &Line, is_gone: bool) -> usize {
         let own: HashSet<_> = words(&line.text).collect();
         let weigh = |clue: &Clue| {
             let (value, other) = if is_gone {
@@ -114,8 +80,7 @@ impl<'a> Clues<'a> {
             let by_rest = usize::from(words(value).any(|it| !is_fresh(&it) && own.contains(it)));
             by_value + by_key + by_place.min(2) + by_rest
         };
-        let weight = self.clues.iter().map(weigh).max().unwrap_or(0);
-        is_relevant.then_some(weight)
+        self.0.iter().map(weigh).max().unwrap_or(0)
     }
 }
 

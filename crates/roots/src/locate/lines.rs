@@ -17,7 +17,7 @@ pub struct Lines {
     all: OnceLock<Vec<Line>>,
 }
 
-/// One document.
+/// One document, or one item of a List.
 #[derive(Default)]
 pub struct Section {
     /// Its first line that is neither blank nor a comment, or 0.
@@ -43,11 +43,15 @@ impl Lines {
             .map(|it| it.text().into_owned())
             .unwrap_or_default();
         let (mut offsets, mut sections) = (vec![0], vec![Section::default()]);
-        let mut metadata_indent = None;
+        let (mut metadata_indent, mut list) = (None, List::Outside);
         for (number, line) in (1..).zip(text.split_inclusive('\n')) {
             offsets.push(offsets[number - 1] + line.len());
-            if line.starts_with("---") {
+            let (line, starts_item) = list.enter(line);
+            if starts_item || line.starts_with("---") {
                 sections.push(Section::default());
+            }
+            if line.starts_with("---") {
+                continue;
             } else if let Some(section) = sections.last_mut().filter(|_| !is_blank(line)) {
                 section.start = if section.start == 0 {
                     number
@@ -93,18 +97,12 @@ impl Lines {
     /// The first line of the document that an object came from, whose name may have grown since.
     pub fn start_of(&self, kind: &str, name: &str) -> usize {
         let is_of_kind = |it: &&Arc<Section>| it.kind == kind || kind.is_empty();
-        let namesakes = self.by_name.get(name).into_iter().flatten();
-        let exact = namesakes
-            .map(|&index| &self.sections[index])
-            .find(is_of_kind);
-        let found = exact.or_else(|| {
-            let shared = |it: &&Arc<Section>| name.contains(&it.name).then_some(it.name.len());
-            self.sections
-                .iter()
-                .rev()
-                .filter(is_of_kind)
-                .max_by_key(shared)
-        });
+        let named = |name: &str| {
+            let namesakes = self.by_name.get(name)?.iter();
+            namesakes.map(|&it| &self.sections[it]).find(is_of_kind)
+        };
+        let found = parts_of(name).find_map(named);
+        let found = found.or_else(|| self.sections.iter().find(is_of_kind));
         found.or(self.sections.first()).map_or(1, |it| it.start)
     }
 
@@ -197,6 +195,49 @@ impl Lines {
     }
 }
 
+/// Where a line stands among a List's `items`.
+#[derive(Clone, Copy)]
+enum List {
+    Outside,
+    Begun,
+    /// With the column of the items' dashes.
+    Within(usize),
+}
+
+impl List {
+    /// The line as it would be if its item were a document, and whether it starts one.
+    fn enter<'a>(&mut self, line: &'a str) -> (&'a str, bool) {
+        let indent = line.len() - line.trim_start_matches(' ').len();
+        let has_dash = line[indent..].starts_with("- ");
+        match *self {
+            _ if is_blank(line) && !line.starts_with("---") => (line, false),
+            _ if indent == 0 && !has_dash => {
+                let begins = line.trim_end() == "items:";
+                *self = if begins { Self::Begun } else { Self::Outside };
+                (line, false)
+            }
+            Self::Begun if has_dash => {
+                *self = Self::Within(indent);
+                (&line[indent + 2..], true)
+            }
+            Self::Within(dash) => (
+                line.get(dash + 2..).unwrap_or(line),
+                has_dash && indent == dash,
+            ),
+            Self::Begun | Self::Outside => (line, false),
+        }
+    }
+}
+
+/// What a name may have been before a prefix and a suffix, from the longest to the empty one.
+pub fn parts_of(name: &str) -> impl Iterator<Item = &str> {
+    let longest = name.len().min(MAX_NAME);
+    let of_length =
+        move |length| (0..=longest - length).filter_map(move |it| name.get(it..it + length));
+    (1..=longest).rev().flat_map(of_length).chain([""])
+}
+
+const MAX_NAME: usize = 253;
 const MAX_KEYS: usize = 8;
 
 fn is_blank(line: &str) -> bool {

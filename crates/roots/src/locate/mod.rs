@@ -4,6 +4,7 @@
 //! the lines that changed in its inputs, so the line that shares the most with them is taken.
 
 mod clues;
+mod index;
 mod lines;
 
 use std::collections::HashMap;
@@ -19,6 +20,7 @@ use super::inputs::Inputs;
 use super::root::Object;
 use super::tools::Memo;
 use clues::{BY_KEY, Clues, TELLING};
+use index::{Entry, Index};
 use lines::{Line, Lines};
 
 /// Where a person would make a fix.
@@ -40,7 +42,8 @@ pub struct Trail {
     /// Only for a root that has changed.
     pub earlier: Option<Earlier>,
     lines: Memo<PathBuf, Arc<Lines>>,
-    edits: OnceLock<Vec<Edited>>,
+    edited: OnceLock<Index>,
+    own: OnceLock<Index>,
 }
 
 pub struct Earlier {
@@ -48,14 +51,6 @@ pub struct Earlier {
     /// Turns a path of the current tree into one of that.
     pub anchors: [PathBuf; 2],
     pub objects: HashMap<Identity, Value>,
-}
-
-/// A file with those of its lines that are new, and those of its earlier version that are gone.
-struct Edited {
-    file: Arc<File>,
-    is_own: bool,
-    added: Vec<Line>,
-    removed: Vec<Line>,
 }
 
 impl Trail {
@@ -67,7 +62,8 @@ impl Trail {
             ancestry,
             earlier: None,
             lines: Memo::default(),
-            edits: OnceLock::new(),
+            edited: OnceLock::new(),
+            own: OnceLock::new(),
         }
     }
 
@@ -96,9 +92,9 @@ impl Trail {
             Some(Fix { file, position })
         };
         let found = match earlier.and_then(|it| Clues::of_change(it, value, field)) {
-            Some(clues) => self.among_edits(&clues),
+            Some(clues) => self.among_edits(value, &clues),
             None if written.is_some_and(|it| field.get(&it.value) == field.get(value)) => None,
-            None => self.among_all(&Clues::of_value(value, field), origin),
+            None => self.among_all(value, &Clues::of_value(value, field), origin),
         };
         match found {
             // The manifest's own outline is more exact than a line.
@@ -127,9 +123,12 @@ impl Trail {
         let start = self.lines(file).start_of(object.kind(), object.name());
         let documents = &file.documents().documents;
         let next = documents.partition_point(|it| it.line < start);
+        let may_be_item = documents[..next]
+            .last()
+            .is_some_and(|it| it.value["items"].is_array());
         documents
             .get(next)
-            .filter(|it| it.value.kind() == object.kind())
+            .filter(|it| it.value.kind() == object.kind() && (it.line == start || !may_be_item))
     }
 
     /// Its own files last, as the likeliest.
@@ -149,45 +148,45 @@ impl Trail {
     }
 
     /// Of equals, the later file and its first line.
-    fn among_edits(&self, clues: &Clues) -> Option<(Arc<File>, usize)> {
-        let edits = self.edits.get_or_init(|| self.find_edits());
-        let candidates = edits.iter().flat_map(|edited| {
-            let removed = edited.removed.iter().rev().map(|it| (it, true));
-            let lines = removed.chain(edited.added.iter().rev().map(|it| (it, false)));
-            lines.filter_map(move |(line, is_gone)| {
-                let weight = clues.weigh(line, is_gone)?;
-                // Another root's edit is likelier about something else, unless it holds the value.
-                let is_likely = edited.is_own || weight >= TELLING;
-                Some(((is_likely, weight, !is_gone), &edited.file, line.number))
-            })
+    fn among_edits(&self, object: &Value, clues: &Clues) -> Option<(Arc<File>, usize)> {
+        let edited = self.edited.get_or_init(|| self.edited_lines());
+        let best = edited.about(object).max_by_key(|it| {
+            let weight = clues.weigh(&it.line, it.is_gone);
+            // Another root's edit is likelier about something else, unless it holds the value.
+            (it.is_own || weight >= TELLING, weight, !it.is_gone)
         });
-        let best = candidates.max_by_key(|it| it.0);
-        best.map(|(_, file, line)| (Arc::clone(file), line))
+        best.map(|it| (Arc::clone(&it.file), it.line.number))
     }
 
-    fn among_all(&self, clues: &Clues, origin: Option<&Arc<File>>) -> Option<(Arc<File>, usize)> {
+    fn among_all(
+        &self,
+        object: &Value,
+        clues: &Clues,
+        origin: Option<&Arc<File>>,
+    ) -> Option<(Arc<File>, usize)> {
+        let own = self.own.get_or_init(|| self.own_lines());
+        let candidates = own.about(object).filter_map(|entry| {
+            let is_origin = origin.is_some_and(|it| it.key == entry.file.key);
+            let least = if is_origin { BY_KEY } else { TELLING + 1 };
+            let weight = clues.weigh(&entry.line, false);
+            let is_namesake = entry.line.section.name == object.name();
+            (weight >= least).then_some(((weight, is_namesake), entry))
+        });
+        let best = candidates.max_by_key(|it| it.0);
+        best.map(|(_, it)| (Arc::clone(&it.file), it.line.number))
+    }
+
+    fn own_lines(&self) -> Index {
+        let is_text = |file: &File| file.content().is_ok_and(|it| !it.text().contains('\0'));
         let own = self
             .files()
-            .filter(|(file, is_own)| *is_own && clues.may_be_in(file));
-        let candidates = own.filter_map(|(file, _)| {
-            let is_origin = origin.is_some_and(|it| it.key == file.key);
-            let least = if is_origin { BY_KEY } else { TELLING + 1 };
-            let lines = self.lines(file);
-            let weighed = lines
-                .all()
-                .iter()
-                .filter_map(|it| Some((clues.weigh(it, false)?, it.number)));
-            let (weight, line) = weighed
-                .rev()
-                .max_by_key(|it| it.0)
-                .filter(|it| it.0 >= least)?;
-            Some((weight, file, line))
-        });
-        let best = candidates.max_by_key(|it| it.0);
-        best.map(|(_, file, line)| (Arc::clone(file), line))
+            .filter(|(file, is_own)| *is_own && is_text(file));
+        own.flat_map(|(file, _)| entries(file, true, false, self.lines(file).all().into()))
+            .collect()
     }
 
-    fn find_edits(&self) -> Vec<Edited> {
+    /// Those that are new, and those of the files' earlier versions that are gone.
+    fn edited_lines(&self) -> Index {
         let edited = |(file, is_own): (&Arc<File>, bool)| {
             let Earlier { tree, anchors, .. } = self.earlier.as_ref()?;
             let key = file
@@ -202,13 +201,24 @@ impl Trail {
             let (added, removed) = self
                 .lines(file)
                 .since(before.map(|it| Lines::of(it)).as_ref());
-            Some(Edited {
-                file: Arc::clone(file),
-                is_own,
-                added,
-                removed,
-            })
+            Some(entries(file, is_own, true, removed).chain(entries(file, is_own, false, added)))
         };
-        self.files().filter_map(edited).collect()
+        self.files().filter_map(edited).flatten().collect()
     }
+}
+
+/// From the last line to the first.
+fn entries(
+    file: &Arc<File>,
+    is_own: bool,
+    is_gone: bool,
+    lines: Vec<Line>,
+) -> impl Iterator<Item = Entry> + use<> {
+    let file = Arc::clone(file);
+    lines.into_iter().rev().map(move |line| Entry {
+        file: Arc::clone(&file),
+        is_own,
+        is_gone,
+        line,
+    })
 }
