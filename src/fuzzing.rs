@@ -85,7 +85,7 @@ pub fn admission(bytes: &[u8]) {
     own.iter()
         .for_each(|set| drop(render::admission_policies(set, &render::Target::default())));
     for set in own.iter().chain(PACKS.as_ref()) {
-        let facts = Facts::from_objects(set.fact_sources(), objects.iter().cloned());
+        let facts = engine::facts_of(set, &objects);
         let earlier = [None].into_iter().chain(objects.iter().cloned().map(Some));
         for (old_object, object) in earlier.zip(&objects) {
             let (resource, namespace) = engine::describe(set, object);

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use foldhash::{HashMap, HashMapExt};
 use holdfast_core::Gvk;
 use holdfast_facts::{FactSource, Facts};
-use holdfast_policy::engine::{as_stored, describe, stored_sources};
+use holdfast_policy::engine::{as_stored, stored_among, stored_sources};
 use holdfast_policy::{FieldPolicy, PolicySet};
 use rayon::prelude::*;
 
@@ -156,9 +156,7 @@ impl<'a> Knowledge<'a> {
                 let item = forms.item(*form);
                 as_stored(set, item.value(), &item.namespace)
             };
-            let given = given.documents.iter().map(|it| &it.value);
-            let given = given.filter(|object| sources.iter().any(|it| it.has_kind_of(object)));
-            let given = given.map(|it| as_stored(set, it, &describe(set, it).1));
+            let given = stored_among(set, &sources, given.documents.iter().map(|it| &it.value));
             let applied: Vec<_> = recipe
                 .applied
                 .par_iter()

@@ -62,11 +62,6 @@ pub struct Facts {
 
 impl Facts {
     /// A source is known once any object of its kind is given. Of two objects of one name, the later wins.
-    pub fn from_objects(sources: &[FactSource], objects: impl IntoIterator<Item = Value>) -> Self {
-        let packed = objects.into_iter().map(|it| Arc::new(Packed::new(&it)));
-        Self::from_packed(sources, packed)
-    }
-
     pub fn from_packed(sources: &[FactSource], objects: impl Iterator<Item = Arc<Packed>>) -> Self {
         let mut known: HashMap<&FactSource, Collection> = HashMap::new();
         for object in objects {

@@ -9,6 +9,8 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::side::Side;
+
 pub(crate) const FILE: &str = "holdfast.yaml";
 
 /// The file `holdfast.yaml`, at the top of a repository. Its paths start there.
@@ -130,6 +132,43 @@ impl Config {
             Some((path, cause)) => Err(document.problem(&path, format!("{path}: {cause}"))),
             None => Ok(config),
         }
+    }
+
+    /// A note if the change makes its own check look at less. Each side is its files.
+    pub(crate) fn loosening([current, earlier]: [&Side; 2]) -> Option<Problem> {
+        let read = |side: &Side| {
+            let mut sources = side.loose.iter().chain(&side.elsewhere);
+            let file = &sources.find(|it| it.key == Path::new(FILE))?.file;
+            Some((
+                Self::parse(&file.name, file.text.as_bytes()).ok()?,
+                file.name.clone(),
+            ))
+        };
+        let (then, file) = read(earlier)?;
+        let now = read(current).map(|it| it.0).unwrap_or_default();
+        let lacks = |before: &[PathBuf], now: &[PathBuf]| before.iter().any(|it| !now.contains(it));
+        let lacks_a_pack = (now.packs.as_ref()).is_some_and(|now| {
+            (then.packs.as_ref())
+                .is_none_or(|it| it.iter().any(|it| it != "none" && !now.contains(it)))
+        });
+        let keys = [
+            (
+                "exclude",
+                now.exclude.iter().any(|it| !then.exclude.contains(it)),
+            ),
+            ("packs", lacks_a_pack),
+            ("policies", lacks(&then.policies, &now.policies)),
+            ("crds", lacks(&then.crds, &now.crds)),
+        ];
+        let keys: Vec<_> = keys.iter().filter(|it| it.1).map(|it| it.0).collect();
+        (!keys.is_empty()).then(|| Problem {
+            file,
+            line: None,
+            message: format!(
+                "this change is checked with its own `{}`, which may leave out what the base would check",
+                keys.join("` and `")
+            ),
+        })
     }
 
     pub fn schema() -> Value {

@@ -14,7 +14,7 @@ use super::side::{self, Side};
 use super::survey::catalog::{is_telling, may_declare};
 use super::survey::{Ground, Lessons, Survey, unused_values};
 use super::tools::Tools;
-use super::{Earlier, Options, Render, Sides, kustomize};
+use super::{Config, Earlier, Options, Render, Sides, kustomize};
 
 const MAX_NESTED_PINS: usize = 4;
 
@@ -35,6 +35,8 @@ fn against_commit(reference: &str, options: &Options) -> anyhow::Result<Sides> {
     };
     let mut current = side(history.current, history.current_elsewhere);
     let mut earlier = side(history.earlier, history.earlier_elsewhere);
+    let loosening = Config::loosening([&current, &earlier]);
+    current.notes.extend(loosening);
     let mut scope = Scope::new(checkout.top(), &options.paths, &options.exclude)?;
     let may_have_roots = || {
         let is_told = checkout.paths().chain(base.paths()).any(is_telling);

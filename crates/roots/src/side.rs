@@ -122,7 +122,7 @@ impl Side {
                 .key_of(Path::new(&it.file))
                 .is_some_and(|it| ground.scope.covers(&it))
         };
-        self.notes = survey.notes.into_iter().filter(is_asked).collect();
+        self.notes.extend(survey.notes.into_iter().filter(is_asked));
         self.roots = survey.roots;
         self.roots.sort_by(|one, other| one.id.cmp(&other.id));
     }

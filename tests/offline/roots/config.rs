@@ -79,3 +79,20 @@ fn a_first_config_describes_the_base_too() {
         ["prod/live at prod.yaml:1"]
     );
 }
+
+#[test]
+fn a_change_that_loosens_its_own_check_says_so() {
+    let settings = format!("{HEAD}exclude: [docs/]\npacks: [aws, kubernetes]\n");
+    let repository = Repository::new(&[("holdfast.yaml", &settings)]);
+    let warnings = |old: &str, new: &str| {
+        let done = repository
+            .undo()
+            .edit("holdfast.yaml", old, new)
+            .review(&[]);
+        done.exits(0).json()["warnings"].to_string()
+    };
+    assert!(warnings("docs/", "'*'").contains("its own `exclude`,"));
+    assert!(warnings("aws, ", "").contains("its own `packs`,"));
+    assert_eq!(warnings("[docs/]", "[]"), "[]");
+    assert_eq!(warnings("aws, ", "aws, openmcp, "), "[]");
+}

@@ -14,7 +14,7 @@ mod views;
 
 use context::Context;
 pub use offline::{admit, audit, describe, place};
-pub use stored::{as_stored, facts_of, stored_sources};
+pub use stored::{as_stored, facts_of, stored_among, stored_sources};
 
 use crate::doors;
 use crate::{Action, Expression, FieldPolicy, PolicySet, Rule};

@@ -13,10 +13,20 @@ use crate::{FieldPolicy, PolicySet};
 
 pub fn facts_of(set: &PolicySet, objects: impl IntoIterator<Item = impl Borrow<Value>>) -> Facts {
     let sources = stored_sources(set);
-    let is_read = |object: &Value| sources.iter().any(|it| it.has_kind_of(object));
-    let read = objects.into_iter().filter(|it| is_read(it.borrow()));
-    let stored = |object: &Value| as_stored(set, object, &describe(set, object).1);
-    Facts::from_packed(&sources, read.map(|it| stored(it.borrow())))
+    Facts::from_packed(&sources, stored_among(set, &sources, objects))
+}
+
+/// Those of the sources' kinds, as they would be stored.
+pub fn stored_among(
+    set: &PolicySet,
+    sources: &[FactSource],
+    objects: impl IntoIterator<Item = impl Borrow<Value>>,
+) -> impl Iterator<Item = Arc<Packed>> {
+    objects.into_iter().filter_map(|object| {
+        let object = object.borrow();
+        let is_read = sources.iter().any(|it| it.has_kind_of(object));
+        is_read.then(|| as_stored(set, object, &describe(set, object).1))
+    })
 }
 
 /// What rules read, and what cascades may reach.
