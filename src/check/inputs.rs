@@ -1,9 +1,8 @@
 //! Reading both sides, and telling the change's own unreadable files and roots from the base's.
 
 use std::collections::{HashMap, HashSet};
-use std::ffi::OsStr;
 use std::hash::Hash;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use holdfast_core::{Object, Problem};
 use holdfast_roots::{self as roots, Cause, Failure, Root, Side, Sides};
@@ -79,20 +78,18 @@ fn checked(side: &Side) -> impl Iterator<Item = &Root> {
 
 /// The test cases of KUTTL and Chainsaw, which are full of partial objects and of ones that must fail.
 fn test_folders<'s>(files: impl Iterator<Item = &'s Source>) -> HashSet<PathBuf> {
-    let is_telling = |name: &str| {
+    let folder_of_test = |key: &Path| {
+        let (name, folder) = (key.file_stem()?.to_str()?, key.parent()?);
         let step = name.trim_start_matches(|c: char| c.is_ascii_digit());
-        let is_assertion = step != name && (step == "-assert" || step.starts_with("-assert-"));
-        is_assertion || name == "chainsaw-test"
+        let is_telling = (step != name && step == "-assert") || name == "chainsaw-test";
+        let is_among_tests = || {
+            ["test", "e2e", "kuttl"]
+                .iter()
+                .any(|it| folder.to_string_lossy().contains(it))
+        };
+        (is_telling && is_among_tests()).then(|| folder.into())
     };
-    let telling = files.filter(|it| {
-        it.key
-            .file_stem()
-            .and_then(OsStr::to_str)
-            .is_some_and(is_telling)
-    });
-    telling
-        .filter_map(|it| Some(it.key.parent()?.into()))
-        .collect()
+    files.filter_map(|it| folder_of_test(&it.key)).collect()
 }
 
 /// Tests, settings and the policies of `--policies` share a repository with the manifests.

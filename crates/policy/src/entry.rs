@@ -50,7 +50,10 @@ pub fn compile(policy: Source<'_>, index: usize, field: &FieldSpec) -> Result<Co
         hint: field.hint.as_deref().map(one_line),
         sensitive: field.sensitive,
     });
-    let parts = own_defaults::below(policy.spec, field);
+    let mut parts = own_defaults::below(policy.spec, field);
+    // One can't be set apart in a map of which `except` takes every value.
+    let with = |part: &FieldSpec| [&field.except[..], std::slice::from_ref(&part.path)].concat();
+    parts.retain(|it| mask(&entry.path, &with(it)).is_ok());
     let (mut rules, default) = (compiler.rules(&entry, &parts)?, compiler.default(&entry)?);
     for part in &parts {
         rules.extend(compile(policy, index, part)?.rules);

@@ -46,6 +46,7 @@ pub fn below(spec: &Spec, field: &FieldSpec) -> Vec<FieldSpec> {
         unset: field.unset,
         action: field.action,
         message: field.message.clone(),
+        message_expression: field.message_expression.clone(),
         hint: field.hint.clone(),
         ..FieldSpec::default()
     };

@@ -144,8 +144,9 @@ impl Config {
                 file.name.clone(),
             ))
         };
-        let (then, file) = read(earlier)?;
-        let now = read(current).map(|it| it.0).unwrap_or_default();
+        let [now, then] = [current, earlier].map(read);
+        let file = now.as_ref().or(then.as_ref())?.1.clone();
+        let [now, then] = [now, then].map(|it| it.unwrap_or_default().0);
         let lacks = |before: &[PathBuf], now: &[PathBuf]| before.iter().any(|it| !now.contains(it));
         let lacks_a_pack = (now.packs.as_ref()).is_some_and(|now| {
             (then.packs.as_ref())

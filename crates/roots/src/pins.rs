@@ -1,9 +1,10 @@
 //! The tags and commits of this repository that its own roots are pinned to.
 //!
 //! A root is read from its side's files, which is where its next tag will be cut. Only when a change
-//! moves a pin do the two sides read what their pins name.
+//! moves its pin do the two sides read what their pins name.
 
-use std::collections::{BTreeMap, HashMap};
+use std::cell::LazyCell;
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use holdfast_core::Problem;
@@ -14,80 +15,82 @@ use super::tools::{Revision, exact, highest};
 
 const TAGS: &str = "refs/tags/";
 
-/// The roots that name each revision, by their ids.
-type Readers = BTreeMap<Revision, BTreeMap<String, Declared>>;
+/// Each root that reads this repository, by its id, with the revisions that it names.
+type Readers = BTreeMap<String, (Declared, BTreeSet<Revision>)>;
 
 /// Those of one side.
 #[derive(Default)]
 pub struct Pins {
     readers: Mutex<Readers>,
-    trees: HashMap<Revision, Arc<Tree>>,
+    pub moved: Moved,
 }
 
 impl Pins {
-    /// The revision's files, if the change has moved a root to it or from it.
+    /// The revision's files, if the change has moved this root to it or from it.
     pub fn tree(&self, revision: &Revision, reader: &Declared) -> Option<&Arc<Tree>> {
+        let id = reader.id();
+        let tree = (self.moved.trees.get(revision)).filter(|_| self.moved.roots.contains(&id));
         let mut all = self.readers.lock().unwrap_or_else(PoisonError::into_inner);
-        let readers = all.entry(revision.clone()).or_default();
-        readers.entry(reader.id()).or_insert_with(|| reader.clone());
-        self.trees.get(revision)
+        let (_, revisions) = (all.entry(id)).or_insert_with(|| (reader.clone(), BTreeSet::new()));
+        revisions.insert(revision.clone());
+        tree?.as_ref()
     }
 
     fn take_readers(&self) -> Readers {
         std::mem::take(&mut self.readers.lock().unwrap_or_else(PoisonError::into_inner))
     }
-
-    pub fn follow(&mut self, moved: &Moved) {
-        self.trees.extend(moved.trees.clone());
-    }
 }
 
-/// The revisions that other roots name on one side than on the other.
-#[derive(Default)]
+/// The roots that name other revisions on one side than on the other.
+#[derive(Clone, Default)]
 pub struct Moved {
-    /// Those that are not followed yet.
-    trees: HashMap<Revision, Arc<Tree>>,
-    /// One for each root whose new pin this clone lacks.
+    roots: HashSet<String>,
+    /// `None` for a branch, and for what this clone lacks.
+    trees: HashMap<Revision, Option<Arc<Tree>>>,
     pub notes: Vec<Problem>,
 }
 
 impl Moved {
-    /// Since the last call. `working` is the checkout's tree.
-    pub fn between(sides: [&Pins; 2], checkout: &Checkout, working: &Tree) -> anyhow::Result<Self> {
-        let ([now, then], mut moved) = (sides.map(Pins::take_readers), Self::default());
-        let ids = |side: &'_ Readers, revision| -> Vec<String> {
-            let readers = side.get(revision).into_iter().flat_map(BTreeMap::keys);
-            readers.cloned().collect()
-        };
-        let all = now
-            .keys()
-            .chain(then.keys().filter(|it| !now.contains_key(it)));
-        let mut tags = None;
-        for revision in all.filter(|it| ids(&now, it) != ids(&then, it)) {
-            if sides[0].trees.contains_key(revision) {
-                continue;
-            }
-            let tags = tags.get_or_insert_with(|| checkout.tags());
-            let commit = name_of(revision, tags).and_then(|it| checkout.commit(&it));
-            if let Some(commit) = commit {
-                let (tree, _) = checkout.earlier(&commit, working)?;
-                moved.trees.insert(revision.clone(), Arc::new(tree));
-            } else if let Some(pin) = as_pin(revision) {
-                let message = format!(
-                    "is now pinned to {pin}, which this clone lacks, so it is judged as if that \
-                     were this change; if it exists, run `git fetch --tags`"
-                );
-                let was_reader = |id| then.get(revision).is_some_and(|it| it.contains_key(id));
-                let readers = now.get(revision).into_iter().flatten();
-                let new = readers.filter(|(id, _)| !was_reader(*id));
-                moved.notes.extend(new.map(|(_, it)| it.note(&message)));
+    /// Takes in what the sides have read since the last call, and tells whether they must read again.
+    /// `working` is the checkout's tree.
+    pub fn learn(
+        &mut self,
+        sides: [&Pins; 2],
+        checkout: &Checkout,
+        working: &Tree,
+    ) -> anyhow::Result<bool> {
+        let [now, then] = sides.map(Pins::take_readers);
+        let (known, mut has_news) = (self.roots.clone(), false);
+        let tags = LazyCell::new(|| checkout.tags());
+        for (side, other, stand_in) in [(&now, &then, "this change"), (&then, &now, "the base")] {
+            for (id, (declared, revisions)) in side.iter().filter(|it| !known.contains(it.0)) {
+                let has_moved = match other.get(id) {
+                    Some((_, others)) => revisions != others,
+                    // It came or went with the pin of the root that declares it.
+                    None => (declared.parent.as_ref()).is_some_and(|it| known.contains(it)),
+                };
+                for revision in revisions.iter().filter(|_| has_moved) {
+                    self.roots.insert(id.clone());
+                    if !self.trees.contains_key(revision) {
+                        let commit = name_of(revision, &tags).and_then(|it| checkout.commit(&it));
+                        let tree = commit
+                            .map(|it| checkout.earlier(&it, working))
+                            .transpose()?;
+                        self.trees
+                            .insert(revision.clone(), tree.map(|it| Arc::new(it.0)));
+                    }
+                    match (&self.trees[revision], as_pin(revision)) {
+                        (Some(_), _) => has_news = true,
+                        (None, Some(pin)) => self.notes.push(declared.note(&format!(
+                            "is pinned to {pin}, which this clone lacks, so {stand_in} stands for \
+                             it; if it exists, run `git fetch --tags`"
+                        ))),
+                        (None, None) => {}
+                    }
+                }
             }
         }
-        Ok(moved)
-    }
-
-    pub fn is_settled(&self) -> bool {
-        self.trees.is_empty()
+        Ok(has_news)
     }
 }
 

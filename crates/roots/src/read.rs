@@ -76,16 +76,15 @@ fn against_commit(reference: &str, options: &Options) -> anyhow::Result<Sides> {
         });
     }
     // What a pinned root declares may be pinned too.
-    let mut rounds = 0..MAX_NESTED_PINS;
-    let ([mut now, then], moved) = loop {
+    let (mut rounds, mut moved) = (0..MAX_NESTED_PINS, Moved::default());
+    let [mut now, then] = loop {
         let surveys = compare::surveys(&grounds);
         let pins = grounds.each_ref().map(|it| &it.context.pins);
-        let moved = Moved::between(pins, &checkout, &grounds[0].context.tree)?;
-        if moved.is_settled() || rounds.next().is_none() {
-            break (surveys.map(Survey::without_bystanders), moved);
+        if !moved.learn(pins, &checkout, &grounds[0].context.tree)? || rounds.next().is_none() {
+            break surveys.map(Survey::without_bystanders);
         }
         drop(surveys);
-        (grounds.iter_mut()).for_each(|it| it.context.pins.follow(&moved));
+        (grounds.iter_mut()).for_each(|it| it.context.pins.moved = moved.clone());
     };
     now.notes.extend(moved.notes);
     now.notes.extend(unused_values(&now.roots, &scope.changed));

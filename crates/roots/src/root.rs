@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use holdfast_core::{ApplyMode, FieldPath, KubeVersion, Problem, Secrets};
 use holdfast_source::File;
-use holdfast_yaml::{self as yaml, Document};
+use holdfast_yaml::{self as yaml, Document, Remark};
 use serde_json::Value;
 
 use super::failure::{Cause, Failure};
@@ -118,6 +118,15 @@ impl Object {
         }
     }
 
+    pub(crate) fn warn(&mut self, message: String) {
+        self.document.remarks.push(Remark {
+            field: FieldPath::default(),
+            line: 1,
+            column: 1,
+            message,
+        });
+    }
+
     pub(crate) fn value(&self) -> &Value {
         &self.document.value
     }
@@ -205,8 +214,8 @@ impl Root {
             unknown::mark_encrypted(object);
             object.marks = Marks::of(self, object);
             if object.origin.is_none() {
-                let value = object.document.value.take();
-                object.document = yaml::from_value(&self.trail.entry.name, value);
+                let named = yaml::from_value(&self.trail.entry.name, object.document.value.take());
+                object.document.remarks = std::mem::replace(&mut object.document, named).remarks;
             }
         }
         objects

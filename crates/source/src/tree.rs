@@ -86,6 +86,13 @@ impl Tree {
         self.entries.insert(at, Entry::Gap(cause));
     }
 
+    pub fn gaps<'a>(&'a self, folder: &'a Path) -> impl Iterator<Item = (&'a PathBuf, &'a String)> {
+        self.below(folder).filter_map(|(path, entry)| match entry {
+            Entry::Gap(cause) => Some((path, cause)),
+            _ => None,
+        })
+    }
+
     /// What a path leads to, and its path without links or `..`.
     pub fn find(&self, path: &Path) -> Result<(PathBuf, Found<'_>), Lost> {
         let real = self.follow(PathBuf::new(), path, &mut (0..MAX_HOPS))?;

@@ -141,6 +141,67 @@ fn a_lookup_hides_no_other_field() {
 }
 
 #[test]
+fn what_the_values_switch_off_is_gone_whatever_is_looked_up() {
+    let template = format!(
+        "{{{{ if and .Values.size (not {LOOKUP}) }}}}\n{}{{{{ end }}}}",
+        database("other", "a")
+    );
+    let repository = with_template(&template);
+    let done = repository
+        .edit("store/values.yaml", "size: 1", "size: 0")
+        .review(&[]);
+    assert_eq!(done.exits(1).databases("DELETE"), ["other"]);
+    let done = repository
+        .commit()
+        .remove("store/templates/other.yaml")
+        .review(&[]);
+    assert_eq!(done.exits(0).databases("DELETE"), NONE);
+}
+
+#[test]
+fn what_is_empty_without_the_cluster_is_not_denied() {
+    let secret = "apiVersion: v1\nkind: Secret\nmetadata: {name: copy}\ntype: kubernetes.io/tls\n";
+    let service = "apiVersion: v1\nkind: Service\nmetadata: {name: web}\nspec:\n  ports:\n";
+    for template in [
+        format!("{secret}data:\n  {{{{- toYaml {LOOKUP}.data | nindent 2 }}}}\n"),
+        format!(
+            "{secret}data:\n  a: YQ==\n{{{{- range $key, $it := {LOOKUP}.data }}}}\n  {{{{ $key }}}}: {{{{ $it }}}}\n{{{{- end }}}}\n"
+        ),
+        format!(
+            "{{{{ define \"port\" }}}}{{{{ dig \"port\" \"\" {LOOKUP} }}}}{{{{ end }}}}\n{service}  - port: {{{{ include \"port\" . | int }}}}\n"
+        ),
+    ] {
+        let repository = Repository::new(&borrowed(&chart("store")));
+        repository
+            .add(&[("store/templates/other.yaml", &template)])
+            .review(&[])
+            .exits(0);
+    }
+}
+
+#[test]
+fn a_lookup_excuses_no_missing_value() {
+    let engine = format!("{{{{ {LOOKUP}.engine | default .Values.old.engine }}}}");
+    let repository = with_template(&database("other", &engine));
+    repository
+        .append("store/values.yaml", "old: {engine: a}")
+        .commit()
+        .review(&[])
+        .exits(0);
+    repository
+        .edit("store/values.yaml", "old:", "new:")
+        .review(&[])
+        .exits(2)
+        .says("nil pointer");
+
+    let refusal = format!("{{{{ if not {LOOKUP} }}}}{{{{ fail \"no Secret\" }}}}{{{{ end }}}}");
+    with_template(&refusal)
+        .review(&[])
+        .exits(0)
+        .says("a first install may fail");
+}
+
+#[test]
 fn an_object_that_the_cluster_may_not_get_is_only_warned_of() {
     for before in [
         "{{ if LOOKUP }}",

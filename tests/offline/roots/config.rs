@@ -93,6 +93,10 @@ fn a_change_that_loosens_its_own_check_says_so() {
     };
     assert!(warnings("docs/", "'*'").contains("its own `exclude`,"));
     assert!(warnings("aws, ", "").contains("its own `packs`,"));
+    let first = Repository::new(&[])
+        .add(&[("holdfast.yaml", &settings)])
+        .review(&[]);
+    first.exits(0).says("its own `exclude` and `packs`,");
     assert_eq!(warnings("[docs/]", "[]"), "[]");
     assert_eq!(warnings("aws, ", "aws, openmcp, "), "[]");
 }

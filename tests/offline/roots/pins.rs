@@ -75,7 +75,14 @@ fn a_tag_that_is_yet_to_be_cut_stands_for_the_change() {
     assert_eq!(repository.review(&[]).exits(1).refusals().len(), 1);
     let done = repository.edit("shop/db.yaml", ": z", ": x").review(&[]);
     done.exits(0)
-        .says("pinned to v3.0.0, which this clone lacks");
+        .says("pinned to v3.0.0, which this clone lacks, so this change");
+    repository
+        .commit()
+        .edit("cluster/shop.yaml", "v3.0.0", "v1.1.0");
+    repository
+        .review(&[])
+        .exits(0)
+        .says("pinned to v3.0.0, which this clone lacks, so the base");
 }
 
 #[test]
@@ -84,6 +91,15 @@ fn the_files_under_a_pin_that_stays_are_judged_as_its_next_release() {
     repository.review(&[]).exits(0);
     let done = repository.edit("shop/db.yaml", ": z", ": x").review(&[]);
     assert_eq!(done.exits(1).refusals(), ["db at shop/db.yaml:6"]);
+    // A new reader of that tag moves nothing, and its folder is in no tag yet.
+    let more = kustomization("more", "./more").replacen("name: flux-system", "name: shop", 1);
+    repository.add(&[
+        ("cluster/more.yaml", &more),
+        ("more/db.yaml", &database("more", "x")),
+    ]);
+    let done = repository.review(&[]).exits(1);
+    assert_eq!(done.refusals(), ["db at shop/db.yaml:6"]);
+    assert_eq!(done.databases("CREATE"), ["more"]);
 }
 
 #[test]
@@ -108,12 +124,18 @@ fn an_included_source_is_part_of_the_one_that_includes_it() {
     repository
         .undo()
         .edit("cluster/parts.yaml", "deploy.git", "parts.git");
-    let done = repository.review(&[]).exits(2);
-    done.says("is in the included GitRepository parts, and it needs the repository");
+    let lack = "is in the included GitRepository parts, and it needs the repository";
+    let done = repository
+        .edit("shop/db.yaml", ": x", ": y")
+        .review(&[])
+        .says(lack);
+    assert_eq!(done.exits(1).refusals(), ["shop/own at shop/db.yaml:6"]);
+    repository.add(&[("shop/kustomization.yaml", "resources: [common/db.yaml]")]);
+    repository.review(&[]).exits(2).says(lack);
 
     let circle = "deploy.git', include: [{repository: {name: shop}, toPath: common/more}]";
     repository
         .undo()
         .edit("cluster/parts.yaml", "deploy.git'", circle);
-    repository.review(&[]).exits(2).says("2 levels of them");
+    repository.review(&[]).says("2 levels of them");
 }

@@ -20,17 +20,15 @@ fn a_patch_that_is_switched_off_fails_nothing() {
 
 #[test]
 fn the_cases_of_a_test_tool_are_passed_over() {
-    for (name, status) in [
-        ("00-assert", 0),
-        ("01-assert-web", 0),
-        ("chainsaw-test", 0),
-        ("00-assertions", 1),
+    for (folder, name, status) in [
+        ("e2e/scale", "00-assert", 0),
+        ("tests", "chainsaw-test", 0),
+        ("tests", "20-assert-db-ready", 1),
+        ("deploy", "00-assert", 1),
     ] {
         let repository = Repository::new(&[("db.yaml", &database("db", "x"))]);
-        repository.add(&[
-            (&format!("e2e/{name}.yaml"), PART),
-            ("e2e/01-scale.yaml", PART),
-        ]);
+        let [check, step] = [name, "01-scale"].map(|it| format!("{folder}/{it}.yaml"));
+        repository.add(&[(&check, PART), (&step, PART)]);
         repository.review(&[]).exits(status);
         repository.edit("db.yaml", ": x", ": y");
         assert_eq!(

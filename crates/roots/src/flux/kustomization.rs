@@ -7,7 +7,6 @@ use std::sync::Arc;
 
 use holdfast_core::{FieldPath, Gvk, Loose, Object as _, Selector};
 use holdfast_source::Tree;
-use holdfast_yaml::Remark;
 use serde_json::Value;
 
 use super::variables::Variables;
@@ -192,15 +191,10 @@ fn substituted(
             "Secret" => "a variable in it".into(),
             _ => Vec::from_iter(unset.iter().map(|it| format!("${{{it}}}"))).join(", "),
         };
-        object.document.remarks.push(Remark {
-            field: FieldPath::default(),
-            line: 1,
-            column: 1,
-            message: format!(
-                "nothing sets {names}: kustomize-controller refuses that since 1.9, and left it \
-                 empty before; write $$ for a literal $"
-            ),
-        });
+        object.warn(format!(
+            "nothing sets {names}: kustomize-controller refuses that since 1.9, and left it empty \
+             before; write $$ for a literal $"
+        ));
     }
     Ok(objects)
 }

@@ -3,8 +3,9 @@
 //! Whatever reads a looked-up object is replaced: a condition by a constant, and a value by a word.
 
 use std::collections::HashMap;
+use std::ops::Range;
 
-use super::syntax::{Action, actions};
+use super::syntax::{Action, actions, operands};
 
 #[derive(Clone, Copy)]
 pub struct Assumption {
@@ -42,9 +43,10 @@ pub fn rewrite(text: &str, assumption: Assumption) -> Option<String> {
     let (mut rewritten, mut copied) = (String::new(), 0);
     for action in actions(text) {
         let parts = Parts::of(&action);
-        if scope.enter(&parts)? {
+        let looked_up = scope.enter(&parts)?;
+        if !looked_up.is_empty() {
             rewritten += &text[copied..action.start + parts.pipeline_start];
-            rewritten += &parts.replacement(assumption);
+            rewritten += &parts.replacement(action.code, &looked_up, assumption);
             copied = action.start + action.code.len();
         }
     }
@@ -59,6 +61,8 @@ struct Parts<'a> {
     /// With `:=`, not `=`.
     declares: bool,
     pipeline: Vec<&'a str>,
+    /// Where each of its words starts.
+    starts: Vec<usize>,
     pipeline_start: usize,
 }
 
@@ -78,31 +82,78 @@ impl<'a> Parts<'a> {
             variables: sign.map_or(Vec::new(), |it| texts[head..it].into()),
             declares: sign.is_some_and(|it| texts[it] == ":="),
             pipeline: texts[first..].into(),
+            starts: words[first..].iter().map(|it| it.start()).collect(),
             pipeline_start: words[..first].last().map_or(0, |it| it.end()),
         }
     }
 
-    fn replacement(&self, Assumption { holds, word }: Assumption) -> String {
-        let prints_lines = || {
-            let mut words = self.pipeline.iter();
-            words.any(|it| ["indent", "nindent", "toYaml", "fail"].contains(it))
-        };
-        match self.keyword {
-            "range" if holds => " list 1".into(),
-            "range" => " list".into(),
-            "if" | "with" => format!(" {holds}"),
-            _ if prints_lines() => " \"\"".into(),
+    /// `looked_up` says where the words of `code` start that read a looked-up object.
+    fn replacement(
+        &self,
+        code: &str,
+        looked_up: &[usize],
+        Assumption { holds, word }: Assumption,
+    ) -> String {
+        let has = |name: &str| self.pipeline.contains(&name);
+        let indent = (self.pipeline.windows(2)).rfind(|it| ["indent", "nindent"].contains(&it[0]));
+        match (self.keyword, indent) {
+            ("range", _) if holds => " list 1".into(),
+            ("range", _) => " list".into(),
+            ("if" | "with", _) => {
+                let condition = Condition {
+                    code,
+                    looked_up,
+                    holds,
+                };
+                format!(" {}", condition.assumed(self.pipeline_start..code.len(), 0))
+            }
+            // Most often the whole value of the key above it.
+            (_, Some([name, width])) if has("toYaml") => format!(" {word:?} | {name} {width}"),
+            _ if indent.is_some() || has("toYaml") || has("fail") => " \"\"".into(),
             _ => format!(" {word:?}"),
         }
     }
 }
 
+struct Condition<'a> {
+    code: &'a str,
+    looked_up: &'a [usize],
+    holds: bool,
+}
+
+impl Condition<'_> {
+    /// The other operands of `and` and `or` stay, so that what the values switch off stays off.
+    fn assumed(&self, part: Range<usize>, depth: usize) -> String {
+        let text = &self.code[part.clone()];
+        let first = self.looked_up.partition_point(|it| *it < part.start);
+        if !self
+            .looked_up
+            .get(first)
+            .is_some_and(|it| part.contains(it))
+        {
+            return text.into();
+        }
+        let operands = operands(text);
+        let texts: Vec<_> = operands.iter().map(|it| &text[it.clone()]).collect();
+        let inner =
+            |it: Range<usize>| self.assumed(part.start + it.start..part.start + it.end, depth + 1);
+        match texts[..] {
+            _ if depth > MAX_DEPTH || texts.contains(&"|") => self.holds.to_string(),
+            [only] if only.starts_with('(') && only.ends_with(')') => {
+                format!("({})", inner(operands[0].start + 1..operands[0].end - 1))
+            }
+            ["and" | "or", ..] => Vec::from_iter(operands.into_iter().map(inner)).join(" "),
+            _ => self.holds.to_string(),
+        }
+    }
+}
+
 impl<'a> Scope<'a> {
-    /// Takes in the next action, and tells whether its pipeline must be replaced.
-    fn enter(&mut self, action: &Parts<'a>) -> Option<bool> {
+    /// Takes in the next action, and tells where the words start that read a looked-up object.
+    fn enter(&mut self, action: &Parts<'a>) -> Option<Vec<usize>> {
         if action.keyword == "end" {
             self.0.pop();
-            return self.0.last().map(|_| false);
+            return self.0.last().map(|_| Vec::new());
         }
         // An `else` keeps the variables of its `if`, but not the dot of its `with`.
         if !action.is_else && !action.keyword.is_empty() {
@@ -113,7 +164,7 @@ impl<'a> Scope<'a> {
         }
         let outer = self.0.iter().nth_back(usize::from(action.is_else))?;
         let is_conditional = self.0.last()?.is_conditional;
-        let is_looked_up = action.pipeline.iter().any(|word| match *word {
+        let reads = |word: &str| match word {
             "lookup" => true,
             // A branch that the cluster would not take may well refuse to render.
             "fail" | "required" => is_conditional,
@@ -125,7 +176,10 @@ impl<'a> Scope<'a> {
                     .find_map(|it| it.variables.get(root(word)))
                     == Some(&true)
             }
-        });
+        };
+        let words = action.pipeline.iter().zip(&action.starts);
+        let looked_up: Vec<_> = words.filter(|it| reads(it.0)).map(|it| *it.1).collect();
+        let is_looked_up = !looked_up.is_empty();
         let has_looked_up_dot = match action.keyword {
             "with" | "range" => is_looked_up,
             "block" if is_looked_up => return None,
@@ -146,7 +200,7 @@ impl<'a> Scope<'a> {
                 self.taint(root(pair[1]))?;
             }
         }
-        Some(is_looked_up)
+        Some(looked_up)
     }
 
     fn taint(&mut self, name: &str) -> Option<()> {
@@ -195,7 +249,11 @@ mod tests {
             ),
             (
                 "{{ $d := dict }}{{ $_ := set $d 1 (lookup a) }}{{ toYaml $d | nindent 2 }}",
-                r#"{{ $d := dict }}{{ $_ := "w" }}{{  "" }}"#,
+                r#"{{ $d := dict }}{{ $_ := "w" }}{{  "w" | nindent 2 }}"#,
+            ),
+            (
+                r#"{{ if and .Values.on (or (lookup "(").a (eq .b ") ")) (not (lookup c)) }}"#,
+                r#"{{ if and .Values.on (or true (eq .b ") ")) (true) }}"#,
             ),
         ] {
             assert_eq!(rewritten(text).as_deref(), Some(expected));

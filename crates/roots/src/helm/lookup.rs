@@ -3,13 +3,13 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use holdfast_core::Identity;
+use holdfast_core::{FieldPath, Identity, Step};
 use holdfast_source::Content;
 
 use super::assume::{self, Assumption};
 use crate::root::Object;
 use crate::tools::{Job, Tools};
-use crate::unknown;
+use crate::unknown::{self, has_stand_in};
 
 /// One of them takes another branch than the plain render, whichever that took.
 const ASSUMPTIONS: [Assumption; 2] = [
@@ -19,7 +19,8 @@ const ASSUMPTIONS: [Assumption; 2] = [
     },
     Assumption {
         holds: false,
-        word: "hfvarlacked",
+        // So that `int` tells it from the other.
+        word: "17",
     },
 ];
 
@@ -55,5 +56,13 @@ pub fn mark_differences(objects: &mut [Object], renders: &[Vec<Object>]) {
             unknown::mark_differences(object, twin);
         }
         unknown::mark_stand_ins(object);
+        // A map with a key that is looked up may have any key.
+        let keyed = object.unknown.iter().filter_map(|path| {
+            let is_key =
+                |it: &Step| matches!(it, Step::Field(name) | Step::Key(name) if has_stand_in(name));
+            Some(FieldPath(path.0[..path.0.iter().position(is_key)?].into()))
+        });
+        let keyed: Vec<_> = keyed.filter(|it| !it.0.is_empty()).collect();
+        unknown::add(&mut object.unknown, keyed);
     }
 }

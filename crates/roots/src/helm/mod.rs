@@ -31,6 +31,9 @@ pub use habits::Habits;
 
 const CONSULTS_CLUSTER: &str = "its template calls `lookup`, so the cluster may get something else";
 
+const NEEDS_CLUSTER: &str =
+    "its chart can't be rendered unless `lookup` finds something, so a first install may fail";
+
 const VARIES: &str = "its chart reads something that only the cluster knows";
 
 // Flux passes every release through kustomize, which is stricter than Helm.
@@ -127,8 +130,10 @@ impl Release {
         let consults_cluster = self.is_installed && !habits.consult_cluster.is_empty();
         let assumed = consults_cluster.then(|| lookup::render(tools, &job));
         let assumed = assumed.flatten().unwrap_or_default();
-        // Then it failed only for want of what it looks up.
-        if let Some((found, its_output)) = assumed.first().filter(|_| output.is_err()) {
+        // No cluster mends a value that is missing.
+        let needs_cluster =
+            (output.as_ref()).is_err_and(|it| !it.problem.message.contains(".Values."));
+        if let Some((found, its_output)) = assumed.first().filter(|_| needs_cluster) {
             (job, output) = (found.clone(), Ok(Arc::clone(its_output)));
         }
         let output = output.map_err(|it| self.explained(it, is_partly_unknown))?;
@@ -136,13 +141,16 @@ impl Release {
         let others = |output: &str| self.objects(output, &habits, &mut Vec::new());
         if !assumed.is_empty() {
             let renders: Vec<_> = assumed.iter().map(|it| others(&it.1)).collect();
-            for render in &renders {
-                let named = render.iter().filter(|it| !has_stand_in(it.value().name()));
-                let more = new_among(named.cloned(), &objects, &habits);
-                objects.extend(more.into_iter().map(|object| Object {
-                    uncertain: Some(CONSULTS_CLUSTER),
-                    ..object
-                }));
+            let named = renders[0]
+                .iter()
+                .filter(|it| !has_stand_in(it.value().name()));
+            let more = new_among(named.cloned(), &objects, &habits);
+            objects.extend(more.into_iter().map(|object| Object {
+                uncertain: Some(CONSULTS_CLUSTER),
+                ..object
+            }));
+            if let Some(first) = objects.first_mut().filter(|_| needs_cluster) {
+                first.warn(NEEDS_CLUSTER.into());
             }
             lookup::mark_differences(&mut objects, &renders);
         }

@@ -1,5 +1,6 @@
 //! A Go template's actions, and their words.
 
+use std::ops::Range;
 use std::sync::LazyLock;
 
 use regex::{Match, Regex};
@@ -45,6 +46,24 @@ impl<'a> Action<'a> {
             LazyLock::new(|| pattern(&format!(r#"{STRING}|:?=|[A-Za-z0-9_.$]+"#)));
         WORD.find_iter(self.code)
     }
+}
+
+/// Where a command's function, each of its arguments and each `|` stand in it.
+pub fn operands(code: &str) -> Vec<Range<usize>> {
+    static TOKEN: LazyLock<Regex> =
+        LazyLock::new(|| pattern(&format!(r#"{STRING}|[()|]|[^\s()|"`]+"#)));
+    let (mut found, mut depth) = (Vec::<Range<usize>>::new(), 0_usize);
+    for token in TOKEN.find_iter(code) {
+        let text = token.as_str();
+        match found.last_mut() {
+            Some(last) if depth > 0 || (last.end == token.start() && text.starts_with('.')) => {
+                last.end = token.end()
+            }
+            _ => found.push(token.range()),
+        }
+        depth = (depth + usize::from(text == "(")).saturating_sub(usize::from(text == ")"));
+    }
+    found
 }
 
 #[cfg(test)]

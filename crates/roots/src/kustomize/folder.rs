@@ -25,11 +25,10 @@ pub fn listing(tree: &Tree, folder: &Path) -> Value {
             .is_some_and(|it| it == "yaml" || it == "yml");
         // Flux leaves submodules out unless it is told otherwise.
         let is_there = !matches!(found, Err(Lost::InSubmodule(..)));
-        let may_hold_yaml = matches!(found, Err(Lost::InGap(_)));
         resources.extend(
             whole
                 .map(Into::into)
-                .or((is_yaml && is_there || may_hold_yaml).then_some(path)),
+                .or((is_yaml && is_there).then_some(path)),
         );
     }
     let named = resources.iter().map(|it| format!("./{}", it.display()));

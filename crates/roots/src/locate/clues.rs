@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use holdfast_core::{FieldPath, Step};
+use holdfast_source::File;
 use serde_json::Value;
 
 use super::lines::Line;
@@ -52,6 +53,17 @@ impl Clues {
             add(&mut clues, names.collect(), before, now);
         });
         Self(clues)
+    }
+
+    /// Spares weighing a file's lines.
+    pub fn may_be_in(&self, file: &File) -> bool {
+        let has = |text: &str| {
+            file.content()
+                .is_ok_and(|it| memchr::memmem::find(&it.bytes, text.as_bytes()).is_some())
+        };
+        self.0
+            .iter()
+            .any(|it| it.keys.last().is_some_and(|it| has(it)) || words(&it.now).any(has))
     }
 
     /// `is_gone` says that the line is of the earlier file.

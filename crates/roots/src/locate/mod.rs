@@ -165,7 +165,10 @@ impl Trail {
         origin: Option<&Arc<File>>,
     ) -> Option<(Arc<File>, usize)> {
         let own = self.own.get_or_init(|| self.own_lines());
-        let candidates = own.about(object).filter_map(|entry| {
+        let entries: Vec<_> = own.about(object).collect();
+        let files = entries.chunk_by(|a, b| Arc::ptr_eq(&a.file, &b.file));
+        let likely = files.filter(|it| clues.may_be_in(&it[0].file)).flatten();
+        let candidates = likely.filter_map(|entry| {
             let is_origin = origin.is_some_and(|it| it.key == entry.file.key);
             let least = if is_origin { BY_KEY } else { TELLING + 1 };
             let weight = clues.weigh(&entry.line, false);

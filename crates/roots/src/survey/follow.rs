@@ -102,6 +102,16 @@ impl Survey<'_> {
                     declared.note("is not judged, because its source is not this repository"),
                 );
             }
+            let trees = source.iter().flatten();
+            let folders = trees.filter_map(|it| Some((it, it.find(Path::new(path)).ok()?.0)));
+            for (tree, folder) in folders {
+                self.notes.extend(tree.gaps(&folder).map(|(gap, cause)| {
+                    declared.note(&format!(
+                        "is judged without {}, which {cause}",
+                        gap.display()
+                    ))
+                }));
+            }
             Some((declared, source?))
         };
         let buildable: Vec<_> = buildable.into_iter().filter_map(with_source).collect();
