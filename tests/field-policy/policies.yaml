@@ -42,6 +42,8 @@ spec:
     condition: object.spec.tier == "gold"
   fields:
     - {path: spec.zone, change: Never}
+    - {path: spec.copies, rule: self > 1}
+    - {path: spec.lounge, default: optional.none()}
 ---
 apiVersion: holdfast.dev/v1alpha1
 kind: FieldPolicy

@@ -210,6 +210,12 @@ spec:
       old: {spec: {tier: tin}}
       new: {metadata: {labels: null}, spec: {zone: b}}
       verdict: Unmatched
+    - {name: an object that meets the condition anew must keep the rules, old: {spec: {tier: tin, copies: 1}}, new: {spec: {copies: 1}}, verdict: Denied, message: self > 1}
+    - {name: as must one that gains the label, old: {metadata: {labels: null}, spec: {copies: 1}}, new: {spec: {copies: 1}}, verdict: Denied, message: self > 1}
+    - {name: but one that broke them all along may change, old: {spec: {copies: 1}}, new: {metadata: {labels: {a: b}}, spec: {copies: 1}}, verdict: Allowed}
+    - {name: and may lose the label, old: {spec: {copies: 1}}, new: {metadata: {labels: null}, spec: {copies: 1}}, verdict: Allowed}
+    - {name: a default is carried forward, old: {spec: {lounge: a}}, new: {}, verdict: Allowed, admitted: {spec: {lounge: a}}}
+    - {name: but not out of the policy, old: {spec: {lounge: a}}, new: {spec: {tier: tin}}, verdict: Allowed, admitted: {spec: {lounge: null}}}
     - name: a condition that fails is met
       old: {spec: {tier: null}}
       new: {spec: {tier: null, zone: b}}

@@ -438,3 +438,34 @@ fn json_has_the_findings_the_policies_and_the_errors() {
         .exits(2)
         .says("nothing to lint");
 }
+
+#[test]
+fn a_key_that_is_robbed_of_its_effect_is_found() {
+    let lint = |field: Value| {
+        let policy = json!({"apiVersion": "holdfast.dev/v1alpha1", "kind": "FieldPolicy", "metadata": {"name": "p"}, "spec": {
+            "match": {"group": "apps", "kind": "Deployment", "resource": "deployments"}, "deletion": "Guarded", "fields": [field]}});
+        holding(&[policy]).holdfast(&["lint", "given.json"])
+    };
+    let resources = "spec.template.spec.containers[name].resources";
+    let release = r#"metadata.annotations["holdfast.dev/allow-delete"]"#;
+    for (bad, cause, good) in [
+        (
+            json!({"path": "spec.replicas", "default": "2"}),
+            "the API server fills in 1 first",
+            json!({"path": "spec.minReadySeconds", "default": "2"}),
+        ),
+        (
+            json!({"path": resources, "required": true}),
+            "add `unset: Zero`",
+            json!({"path": resources, "required": true, "unset": "Zero"}),
+        ),
+        (
+            json!({"path": ".", "change": "Never"}),
+            "so nothing can be deleted",
+            json!({"path": ".", "change": "Never", "except": [release]}),
+        ),
+    ] {
+        lint(bad).exits(1).says(cause);
+        lint(good).exits(0);
+    }
+}

@@ -20,6 +20,7 @@ pub mod vap;
 
 use std::collections::HashSet;
 
+pub use apply::LAST_APPLIED;
 pub use builtin::{ONCE_FROZEN, OnceFrozen, built_in_kinds};
 pub use custom::rule_type;
 pub use fields::NoSuchField;

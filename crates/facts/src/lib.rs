@@ -87,6 +87,17 @@ impl Facts {
         self.known.insert(source, collection.into());
     }
 
+    /// As they will be once the namespace is emptied.
+    pub fn without_namespace(&self, namespace: &str) -> Self {
+        let mut facts = self.clone();
+        for (source, all) in &self.known {
+            let mut rest = Collection::clone(all);
+            all.packed_in(namespace).for_each(|it| _ = rest.remove(it));
+            facts.set(source.clone(), rest);
+        }
+        facts
+    }
+
     /// The cluster may well hold such objects, so they must not be taken for missing.
     pub fn set_unreadable(&mut self, source: FactSource) {
         self.unreadable.insert(source);

@@ -21,6 +21,7 @@ pub type BadKey = (&'static str, String);
 pub struct Source<'a> {
     pub spec: &'a Spec,
     pub target: &'a Match,
+    pub condition: Option<&'a Expression>,
     pub kube_version: Option<KubeVersion>,
 }
 
@@ -265,8 +266,17 @@ impl Compiler<'_> {
             (false, None) => {}
         }
         let expressions = primitive.expression().into_iter().chain(&entry.when);
-        let watched = expressions.filter(|_| !primitive.compares());
-        let watches: Vec<_> = watched.flat_map(Watch::all_of).collect();
+        let of_condition = (self.policy.condition).map(|it| Watch::all_of(it, &["object", "self"]));
+        let watches = expressions
+            .map(|it| Watch::all_of(it, &["object"]))
+            .chain(of_condition);
+        let (watches, selector) = match primitive.compares() {
+            true => Default::default(),
+            false => (
+                Vec::from_iter(watches.flatten()),
+                self.policy.target.object_selector.clone(),
+            ),
+        };
         let seen = [&entry.path]
             .into_iter()
             .chain(watches.iter().map(|it| &it.path));
@@ -278,6 +288,7 @@ impl Compiler<'_> {
             visit,
             except,
             watches,
+            selector,
             hides_values: false,
             hides_message: false,
         }

@@ -131,6 +131,7 @@ impl FieldPolicy {
         let source = entry::Source {
             spec,
             target,
+            condition: condition.as_ref(),
             kube_version: options.kube_version,
         };
         let (mut entries, mut rules, mut defaults) = (Vec::new(), Vec::new(), Vec::new());

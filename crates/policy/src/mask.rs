@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use holdfast_apiserver::LAST_APPLIED;
 use holdfast_core::{Pattern, Segment};
 
 /// What the server changes in any write.
@@ -26,14 +27,18 @@ pub enum Mask {
 impl Mask {
     /// For the value at `path`. All of `metadata`, or the whole object, would otherwise differ in every write.
     pub fn add_bookkeeping(&mut self, path: &Pattern, with_finalizers: bool) {
-        for key in BOOKKEEPING
+        let keys = BOOKKEEPING
             .into_iter()
-            .chain(with_finalizers.then_some("finalizers"))
-        {
-            if let Some(inside @ [_, ..]) = Pattern::of_names(&["metadata", key])
-                .0
-                .strip_prefix(&path.0[..])
-            {
+            .chain(with_finalizers.then_some("finalizers"));
+        let fields = keys.map(|key| Pattern::of_names(&["metadata", key]));
+        // kubectl's copy of the manifest changes with any field.
+        for field in fields.chain([Pattern::of_names(&[
+            "metadata",
+            "annotations",
+            LAST_APPLIED,
+        ])]) {
+            let is_above = (path.0.iter().zip(&field.0)).all(|(a, b)| a.name() == b.name());
+            if let Some(inside @ [_, ..]) = field.0.get(path.0.len()..).filter(|_| is_above) {
                 // It fails only beside an exception for every field, whose author has chosen what counts.
                 let _ = self.add(inside);
             }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use holdfast_core::{FieldPath, Pattern};
+use holdfast_core::{FieldPath, Pattern, Selector};
 
 use super::ending::Leeway;
 use super::primitives::Primitive;
@@ -33,6 +33,8 @@ pub struct Rule {
     /// What does not count as a change.
     pub except: Mask,
     pub(crate) watches: Vec<Watch>,
+    /// The policy's, if the rule is about a state: an object that gains these labels must be in it.
+    pub(crate) selector: Selector,
     pub(crate) leeway: Vec<Leeway>,
     /// The value is, holds or lies within a secret of any policy.
     pub hides_values: bool,

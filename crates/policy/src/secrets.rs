@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use holdfast_apiserver::LAST_APPLIED;
 use holdfast_core::{Pattern, Segment};
 use holdfast_facts::View;
 
@@ -9,7 +10,6 @@ use super::field_policy::Fact;
 use super::{Expression, FieldPolicy};
 
 /// kubectl keeps a copy of the whole manifest here.
-const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 
 /// What is secret in a resource, by its nature or by any of its policies.
 pub fn patterns<'a>(

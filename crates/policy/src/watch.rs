@@ -1,12 +1,14 @@
 //! The other fields that a rule reads. A write that changes one of them stirs the rule: it runs even
-//! where its own field stays as it was.
+//! where its own field stays as it was. So does a write that brings an object under the policy.
 
-use holdfast_core::{Pattern, Request, same};
+use holdfast_core::{Object, Pattern, Request, same};
 use serde_json::Value;
 
 use crate::engine::normal::without;
 use crate::expression::path_of;
+use crate::render::label_tests;
 use crate::render::normal::masked;
+use crate::render::syntax::bind;
 use crate::render::variables::Variables;
 use crate::{Expression, Mask, Rule, ending};
 
@@ -18,20 +20,21 @@ pub struct Watch {
 }
 
 impl Watch {
-    pub fn all_of(expression: &Expression) -> impl Iterator<Item = Self> + use<> {
-        expression
-            .program
-            .dependencies("object")
-            .into_iter()
-            .map(|read| {
-                let (path, mut except) = (path_of(&read.path), Mask::Nothing);
-                except.add_bookkeeping(&path, true);
-                Self {
-                    path,
-                    on_presence: read.on_presence,
-                    except,
-                }
-            })
+    /// `variables` are the expression's names for the object.
+    pub fn all_of(expression: &Expression, variables: &[&str]) -> Vec<Self> {
+        let reads = variables
+            .iter()
+            .flat_map(|it| expression.program.dependencies(it));
+        let watches = reads.map(|read| {
+            let (path, mut except) = (path_of(&read.path), Mask::Nothing);
+            except.add_bookkeeping(&path, true);
+            Self {
+                path,
+                on_presence: read.on_presence,
+                except,
+            }
+        });
+        watches.collect()
     }
 
     fn has_changed(&self, objects: [&Value; 2]) -> bool {
@@ -66,6 +69,7 @@ pub fn is_stirred(rule: &Rule, request: &Request, earlier: Option<&Value>) -> bo
         .zip(request.object.as_ref())
         .is_some_and(|(old, new)| {
             rule.runs_always() && !ending::may_finish_deletion(request)
+                || !rule.selector.matches(old.labels())
                 || rule
                     .watches
                     .iter()
@@ -78,12 +82,15 @@ pub fn is_stirred_in_cel(rule: &Rule, objects: &str, variables: &mut Variables) 
     let always = rule
         .runs_always()
         .then(|| format!("!{}", ending::may_finish_deletion_in_cel(variables)));
+    let tests = label_tests(&rule.selector).reduce(|a, b| format!("{a} && {b}"));
+    let enters = tests.map(|it| bind("object", "dyn(oldObject)", &format!("!({it})")));
     let changes = rule
         .watches
         .iter()
         .map(|it| it.has_changed_in_cel(objects, variables));
     let any = always
         .into_iter()
+        .chain(enters)
         .chain(changes)
         .reduce(|a, b| format!("{a} || {b}"))?;
     Some(variables.define("stirred", format!("oldObject != null && ({any})")))

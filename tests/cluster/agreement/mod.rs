@@ -141,7 +141,9 @@ fn list(items: &[Value]) -> String {
 fn store(cluster: &Cluster, rng: &mut Rng, n: usize) -> Value {
     let content = generate::content(rng);
     let release = generate::pick(rng, &["true", "false"]);
-    let metadata = json!({"name": format!("p{}-{}", n % POLICIES, n / POLICIES), "namespace": "default", "labels": {"policy": format!("p{}", n % POLICIES)},
+    // Some come under their policy only with the edit.
+    let label = if rng.u8(..8) == 0 { "later" } else { "policy" };
+    let metadata = json!({"name": format!("p{}-{}", n % POLICIES, n / POLICIES), "namespace": "default", "labels": {label: format!("p{}", n % POLICIES)},
         "finalizers": ["example.com/a", "example.com/b"], "annotations": {"holdfast.dev/allow-delete": release}});
     let thing = json!({"apiVersion": "example.com/v1", "kind": "Thing", "metadata": metadata, "spec": content["spec"]});
     let mut created = cluster.create(&thing).assert_ok();
@@ -192,9 +194,12 @@ fn enforce(cluster: &Cluster, file: &str) {
 
 fn edited(rng: &mut Rng, old: &Value, policy: &Value, round: &Round) -> Value {
     let mut new = old.clone();
+    if let Some(name) = old["metadata"]["labels"].get("later") {
+        new["metadata"]["labels"] = json!({"policy": name});
+    }
     if round.method == "POST" {
         new["metadata"] = json!({"name": format!("new-{}", old["metadata"]["name"].as_str().unwrap()),
-            "namespace": "default", "labels": old["metadata"]["labels"]});
+            "namespace": "default", "labels": new["metadata"]["labels"]});
     } else if rng.u8(..4) == 0 {
         new["metadata"]["finalizers"] = json!(["example.com/a"]);
         if rng.bool() {

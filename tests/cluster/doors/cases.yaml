@@ -18,6 +18,7 @@
 - {patch: &instances /apis/example.com/v1beta1/namespaces/shop/databases/orders/scale, body: {spec: {replicas: 5}}, waits: [webhook, both]}
 - {patch: *instances, body: {spec: {replicas: 4}}, refused: 'spec.instances: instances must be odd (was 3, now 4)'}
 - {patch: *instances, body: {spec: {replicas: 1}}, refused: one instance must not be a standby, open: true}
+- {patch: /apis/example.com/v1/namespaces/trial/databases/scratch/scale, body: {spec: {replicas: 0}}, refused: instances must be odd}
 - {patch: &sets /apis/apps/v1/namespaces/default/replicasets/web-1/scale, body: {spec: {replicas: 4}}, user: rescue, waits: [webhook]}
 - {patch: *sets, body: {spec: {replicas: 4}}, refused: 'system:serviceaccount:default:*'}
 
@@ -94,3 +95,11 @@
 
 # A warning never waits for the webhook.
 - {patch: /apis/example.com/v1/namespaces/trial/caches/pages, body: {spec: {size: 2}}, warns: size is immutable}
+
+# Coming under a policy, and kubectl's own annotation
+- {patch: /apis/apps/v1/namespaces/default/deployments/large, body: &critical {metadata: {labels: {tier: critical}}}, refused: five are enough}
+- {patch: /apis/apps/v1/namespaces/default/deployments/preview, body: *critical, waits: [webhook]}
+- patch: &receipt /api/v1/namespaces/default/secrets/receipt
+  body: {metadata: {annotations: {kubectl.kubernetes.io/last-applied-configuration: "{}"}}, data: {note: YQ==}}
+  waits: [webhook]
+- {patch: *receipt, body: {metadata: {annotations: {other: a}}}, refused: is immutable}

@@ -63,3 +63,5 @@
 - {apiVersion: v1, kind: Namespace, metadata: {name: old}}
 - {apiVersion: example.com/v1, kind: Vault, metadata: {name: gold, namespace: bank}}
 - {apiVersion: example.com/v1, kind: Vault, metadata: {name: empty, namespace: old}}
+- {apiVersion: v1, kind: Secret, metadata: {name: receipt, namespace: default}}
+- {apiVersion: apps/v1, kind: Deployment, metadata: {name: large, namespace: default}, spec: {<<: *three, replicas: 6}}

@@ -111,3 +111,10 @@ spec:
   match: {group: example.com, kind: Vault, resource: vaults, versions: [v1alpha1]}
   deletion: Never
   exceptions: [{namespace: old, name: empty, until: "2999-01-01T00:00:00Z", reason: emptied}]
+---
+apiVersion: holdfast.dev/v1alpha1
+kind: FieldPolicy
+metadata: {name: receipts}
+spec:
+  match: {kind: Secret, resource: secrets}
+  fields: [{path: ., change: Never, except: [data.note]}]

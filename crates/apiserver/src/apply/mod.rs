@@ -19,7 +19,7 @@ pub use past::was_applied;
 use crate::edit::Edit;
 use crate::field_error::FieldError;
 use crate::place::Place;
-use annotation::LAST_APPLIED;
+pub use annotation::LAST_APPLIED;
 use past::Past;
 
 /// Why the manifest can't be applied, whatever is stored.

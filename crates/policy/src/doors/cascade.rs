@@ -4,6 +4,7 @@
 //! and a CRD's objects are removed without passing admission.
 
 use std::collections::BTreeMap;
+use std::sync::OnceLock;
 
 use holdfast_core::{
     Decision, FieldPath, Gvk, Identity, Object, Operation, Request, Selector, User, Violation,
@@ -35,6 +36,8 @@ enum Cause {
 pub struct Cascade<'a> {
     set: &'a PolicySet,
     facts: Facts,
+    /// Without those that a Namespace takes with it.
+    remaining_facts: OnceLock<Facts>,
     request: &'a Request,
     /// What is deleted or relabelled, as it is stored.
     subject: &'a Value,
@@ -118,6 +121,7 @@ impl<'a> Cascade<'a> {
         Some(Self {
             set,
             facts,
+            remaining_facts: OnceLock::new(),
             request,
             subject,
             cause,
@@ -215,32 +219,42 @@ impl<'a> Cascade<'a> {
             return Decision::default();
         };
         deletion.dry_run = self.request.dry_run;
-        let judge = Judge {
-            set: self.set,
-            facts: &self.facts,
-        };
-        let verdict = |deletion: &Request| {
-            let mut verdict = Decision::default();
+        let verdict = |deletion: &Request, facts: &Facts| {
+            let (judge, mut verdict) = (
+                Judge {
+                    set: self.set,
+                    facts,
+                },
+                Decision::default(),
+            );
             let policies = search.policies.iter();
             policies.for_each(|it| judge.deletion(it, deletion, Share::Everything, &mut verdict));
             verdict
         };
-        let of_user = verdict(&deletion);
+        let of_user = verdict(&deletion, &self.facts);
         // The controller's own DELETE meets the guard too, and the deletion would never end.
         let Some(controller) = self.controller().filter(|_| of_user.allowed()) else {
             return of_user;
         };
         deletion.user = controller;
-        let mut of_controller = verdict(&deletion);
-        for violation in &mut of_controller.violations {
-            violation.hint =
-                Some("delete that object first: you may, but a controller may not".into());
-        }
-        if of_controller.allowed() {
-            of_user
-        } else {
-            of_controller
-        }
+        let refusal = |facts: &Facts, why: &str| {
+            let mut refusal = Some(verdict(&deletion, facts)).filter(|it| !it.allowed())?;
+            for violation in &mut refusal.violations {
+                violation.hint = Some(format!("delete that object first: {why}"));
+            }
+            Some(refusal)
+        };
+        // It empties a namespace in any order.
+        let once_emptied = || {
+            let reads_facts = search.policies.iter().any(|it| !it.facts.is_empty());
+            let remaining = || self.facts.without_namespace(self.subject.name());
+            let remaining = (self.cause == Cause::Namespace && reads_facts)
+                .then(|| self.remaining_facts.get_or_init(remaining))?;
+            refusal(remaining, "what allows that would be deleted too")
+        };
+        refusal(&self.facts, "you may, but a controller may not")
+            .or_else(once_emptied)
+            .unwrap_or(of_user)
     }
 
     fn controller(&self) -> Option<User> {

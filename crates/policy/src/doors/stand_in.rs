@@ -129,10 +129,7 @@ impl Door {
                 };
                 parent.version = version;
                 let count = replicas(object);
-                let is_change = request
-                    .old_object
-                    .as_ref()
-                    .is_none_or(|old| replicas(old) != count);
+                let is_change = replicas_before(policy, request) != count;
                 Vec::from_iter(is_change.then_some((field, count)))
             }
             Self::Binding => binding_writes(object),
@@ -154,6 +151,14 @@ impl Door {
 /// A Scale leaves a zero out.
 fn replicas(scale: &Value) -> Value {
     scale["spec"]["replicas"].as_i64().unwrap_or(0).into()
+}
+
+/// A custom object without the field shows a zero too. Nobody scales from zero to zero, so that sets it.
+fn replicas_before(policy: &FieldPolicy, request: &Request) -> Value {
+    let [old, new] = [&request.old_object, &request.object].map(|it| it.as_ref().map(replicas));
+    let may_be_absent =
+        |old: &Value| !policy.is_built_in() && *old == 0 && Some(old) == new.as_ref();
+    old.filter(|it| !may_be_absent(it)).unwrap_or_default()
 }
 
 fn binding_writes(binding: &Value) -> Vec<(Path, Value)> {
@@ -271,7 +276,7 @@ impl Passage<'_> {
         set(
             &mut object,
             field,
-            replicas(self.request.old_object.as_ref()?),
+            replicas_before(self.policy, self.request),
         );
         self.rules()
             .all(|it| self.policy.can_judge_blind(it, field))

@@ -259,3 +259,23 @@ fn an_outage_stops_only_the_namespaces_that_a_denial_selects() {
     ]);
     assert_eq!(Value::from_iter(shown), expected);
 }
+
+#[test]
+fn a_namespace_stays_while_a_deletion_in_it_needs_a_fact_in_it() {
+    let set = compile(&[policy(
+        "backed-up",
+        json!({"facts": {"backups": {"apiVersion": "v1", "kind": "ConfigMap", "keyedBy": "metadata.name"}},
+               "deleteRules": [{"rule": "oldObject.metadata.name in facts.backups", "message": "back it up"}]}),
+    )]);
+    let namespace = json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "shop"}});
+    let with_backup_in = |home: &str| {
+        let backup = json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "orders", "namespace": home}});
+        refusals(&set, &[database("v1", json!({})), backup], &namespace, None)
+    };
+    assert_eq!(with_backup_in("vault"), [""; 0]);
+    let refused = with_backup_in("shop");
+    assert!(
+        matches!(&refused[..], [only] if only.contains("back it up")),
+        "{refused:?}"
+    );
+}

@@ -21,6 +21,8 @@ pub fn fill(
     let in_reach = !writes_status || entry.path.leading_names().next() == Some("status");
     if !in_reach
         || present(default.field.get(object), entry.unset).is_some()
+        // The field may not suit an object that leaves the policy.
+        || (request.old_object.is_some() && !context.selects(object))
         || matches!(context.is_on(entry), Ok(false))
     {
         return None;

@@ -50,19 +50,20 @@ impl Context<'_> {
         let Self {
             policy, request, ..
         } = self;
-        let meets = |object: &Value| {
-            policy.selects_labels(object)
-                && policy.condition.as_ref().is_none_or(|condition| {
-                    let object = cel::Value::json(object);
-                    let met = condition
-                        .program
-                        .eval(&[object.clone(), object], &self.budgets[0]);
-                    // A condition that fails must not become a way out.
-                    met.ok().and_then(|met| met.as_bool()) != Some(false)
-                })
-        };
         policy.lists_version(&request.kind.version)
-            && request.object.iter().chain(&request.old_object).any(meets)
+            && (request.object.iter().chain(&request.old_object)).any(|it| self.selects(it))
+    }
+
+    pub(super) fn selects(&self, object: &Value) -> bool {
+        self.policy.selects_labels(object)
+            && self.policy.condition.as_ref().is_none_or(|condition| {
+                let object = cel::Value::json(object);
+                let met = condition
+                    .program
+                    .eval(&[object.clone(), object], &self.budgets[0]);
+                // A condition that fails must not become a way out.
+                met.ok().and_then(|met| met.as_bool()) != Some(false)
+            })
     }
 
     pub fn is_namespace(&self) -> bool {

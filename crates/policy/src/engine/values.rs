@@ -11,10 +11,7 @@ use crate::wording::{DESCENT, LEAD_IN, SHOWN_CHARACTERS, TEXT, show_value};
 
 /// The words, and the steps down to the one part that differs. Null is absent.
 pub fn describe(mut old: &Value, mut new: &Value, creating: bool) -> Option<(String, Vec<Step>)> {
-    if old.is_null() && new.is_null() {
-        return None;
-    }
-    if creating || same(old, new) {
+    if (creating || same(old, new)) && !(old.is_null() && new.is_null()) {
         return Some((format!("got {}", show(new, &text(new), 0)), Vec::new()));
     }
     let (mut inner, mut steps) = (String::new(), Vec::new());
@@ -31,6 +28,9 @@ pub fn describe(mut old: &Value, mut new: &Value, creating: bool) -> Option<(Str
             step.get(new).unwrap_or(&Value::Null),
         );
         steps.push(step);
+    }
+    if old.is_null() && new.is_null() {
+        return None;
     }
     let space = if inner.is_empty() { "" } else { " " };
     let (old, new) = (own_part(old, new), own_part(new, old));

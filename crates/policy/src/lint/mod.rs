@@ -5,6 +5,7 @@ mod exceptions;
 mod guard;
 mod kinds;
 mod matching;
+mod outcomes;
 mod paths;
 pub mod remedy;
 mod sample;

@@ -4,6 +4,7 @@ use holdfast_core::{FieldPath, Loose, Pattern, Problem, Segment};
 use serde_json::Value;
 
 use super::kinds::{Kind, Kinds};
+use super::outcomes;
 use crate::idle::is_in_metadata;
 use crate::{FieldPolicy, PolicySet};
 
@@ -17,12 +18,12 @@ pub(super) fn warnings(set: &PolicySet, kinds: &Kinds) -> Vec<Problem> {
         let problem = |(path, cause): (FieldPath, String)| {
             policy.document.problem(&path, format!("{path}: {cause}"))
         };
-        flaws(policy, kinds).into_iter().map(problem)
+        flaws(set, policy, kinds).into_iter().map(problem)
     })
     .collect()
 }
 
-fn flaws(policy: &FieldPolicy, kinds: &Kinds) -> Vec<(FieldPath, String)> {
+fn flaws(set: &PolicySet, policy: &FieldPolicy, kinds: &Kinds) -> Vec<(FieldPath, String)> {
     let target = &policy.target;
     let at = |key| policy.place_of_target().field(key);
     let in_group = kinds.in_group(&target.group);
@@ -78,6 +79,9 @@ fn flaws(policy: &FieldPolicy, kinds: &Kinds) -> Vec<(FieldPath, String)> {
             kind,
             &schemas,
         ));
+    }
+    if let Some((version, _)) = kind.versions.iter().find(|it| judged(&it.0)) {
+        flaws.extend(outcomes::flaws(set, policy, version));
     }
     flaws
 }

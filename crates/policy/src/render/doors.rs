@@ -36,14 +36,14 @@ pub fn held(set: &PolicySet, policy: &FieldPolicy, action: Action, target: &Targ
             }
         })
     };
-    let replicas = |scale: &str| Some(format!("dyn({scale}).?spec.?replicas.orValue(0)"));
-    let scale = scaled_field(set, policy, &target.survey).and_then(|field| {
-        setting(
-            Door::Scale,
-            field,
-            [replicas("oldObject"), replicas("object")],
-        )
-    });
+    let [mut old, new] =
+        ["oldObject", "object"].map(|it| format!("dyn({it}).?spec.?replicas.orValue(0)"));
+    if !policy.is_built_in() {
+        // As in `stand_in::replicas_before`.
+        old = format!("{old} == 0 && {new} == 0 ? dyn(null) : {old}");
+    }
+    let scale = scaled_field(set, policy, &target.survey)
+        .and_then(|field| setting(Door::Scale, field, [Some(old), Some(new)]));
     let node = [None, Some("dyn(object).target.name".into())];
     let binding = policy
         .is_on_pods()

@@ -13,6 +13,7 @@ pub(crate) mod variables;
 mod webhooks;
 
 pub use scope::spare_control_plane;
+pub(crate) use vap::label_tests;
 pub use webhooks::webhooks;
 
 use std::collections::HashSet;

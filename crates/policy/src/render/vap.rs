@@ -163,7 +163,7 @@ fn applies(policy: &FieldPolicy) -> Option<String> {
     ))
 }
 
-pub(super) fn label_tests(selector: &Selector) -> impl Iterator<Item = String> {
+pub(crate) fn label_tests(selector: &Selector) -> impl Iterator<Item = String> {
     let label = |key: &str| get("object", ["metadata", "labels", key]);
     let equal = selector
         .match_labels

@@ -2,7 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use holdfast_core::{Loose, NAME_LABEL, Object, Operation, Operator, Requirement, Selector};
+use holdfast_core::{
+    Loose, NAME_LABEL, Object, Operation, Operator, Pattern, Requirement, Selector,
+};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -169,9 +171,11 @@ impl Needs<'_> {
         if missable.is_empty() || self.need_of(others.into_iter(), |_| true) > Need::Optional {
             return None;
         }
-        let read = missable
-            .iter()
-            .flat_map(|rule| rule.watches().chain([&rule.path]));
+        let labels = Pattern::of_names(&["metadata", "labels"]);
+        let read = missable.iter().flat_map(|rule| {
+            let labels = (!rule.selector.is_empty()).then_some(&labels);
+            rule.watches().chain([&rule.path]).chain(labels)
+        });
         let changes = read.map(|path| {
             let [old, new] =
                 ["dyn(oldObject)", "dyn(object)"].map(|it| get(it, path.leading_names()));
