@@ -101,7 +101,12 @@ fn variables_are_named_and_set_as_flux_demands() {
     repository
         .review(&[])
         .exits(2)
-        .says("Flux refuses the variable");
+        .says("Flux refuses the variable zone-1;");
+    repository.edit("cluster/apps.yaml", "zone-1", "'key: hunter2'");
+    repository
+        .review(&[])
+        .exits(2)
+        .says("Flux refuses the variable (hidden);");
 }
 
 #[test]

@@ -101,8 +101,11 @@ impl Unsubstituted {
         );
         let objects = self.built.and_then(|built| {
             if let Some(name) = variables.misnamed() {
+                // A stray line of a Secret's env file becomes a key too.
+                let is_key = name.chars().all(|c| c.is_ascii_alphanumeric() || "-._".contains(c));
+                let name = if is_key { name } else { "(hidden)" };
                 return Err(Failure::broken(format!(
-                    "Flux refuses the variable {name:?}; a name has only letters, digits and _, and starts with no digit"
+                    "Flux refuses the variable {name}; a name has only letters, digits and _, and starts with no digit"
                 )));
             }
             let mut all = Vec::new();
