@@ -94,6 +94,13 @@ impl Pattern {
             .all(|(a, b)| a.name().zip(b.name()).is_none_or(|(a, b)| a == b))
     }
 
+    /// The rest of it, if it starts with `outer`, whatever the keys by which their lists pair.
+    pub fn below(&self, outer: &Self) -> Option<&[Segment]> {
+        let (start, rest) = self.0.split_at_checked(outer.0.len())?;
+        let mut pairs = start.iter().zip(&outer.0);
+        pairs.all(|(a, b)| a.name() == b.name()).then_some(rest)
+    }
+
     /// Every value that the pattern reaches, but nulls.
     pub fn find<'a>(&self, root: &'a Value) -> Vec<(FieldPath, &'a Value)> {
         let mut found = vec![(FieldPath::default(), root)];

@@ -136,17 +136,8 @@ fn mask(path: &Pattern, except: &[String]) -> Result<Mask, BadKey> {
     let mut mask = Mask::Nothing;
     for text in except {
         let except = parse_path("except", text)?;
-        let inside = except
-            .0
-            .get(path.0.len()..)
-            .filter(|rest| rest.iter().any(|it| it.name().is_some()));
-        let same_start = path
-            .0
-            .iter()
-            .zip(&except.0)
-            .all(|(a, b)| a.name() == b.name());
-        let inside = inside
-            .filter(|_| same_start)
+        let inside = (except.below(path))
+            .filter(|rest| rest.iter().any(|it| it.name().is_some()))
             .ok_or_else(|| ("except", format!("{text:?} is not a field below {path}")))?;
         mask.add(inside)
             .map_err(|cause| ("except", cause.to_owned()))?;

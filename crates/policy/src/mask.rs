@@ -32,13 +32,9 @@ impl Mask {
             .chain(with_finalizers.then_some("finalizers"));
         let fields = keys.map(|key| Pattern::of_names(&["metadata", key]));
         // kubectl's copy of the manifest changes with any field.
-        for field in fields.chain([Pattern::of_names(&[
-            "metadata",
-            "annotations",
-            LAST_APPLIED,
-        ])]) {
-            let is_above = (path.0.iter().zip(&field.0)).all(|(a, b)| a.name() == b.name());
-            if let Some(inside @ [_, ..]) = field.0.get(path.0.len()..).filter(|_| is_above) {
+        let copy = Pattern::of_names(&["metadata", "annotations", LAST_APPLIED]);
+        for field in fields.chain([copy]) {
+            if let Some(inside @ [_, ..]) = field.below(path) {
                 // It fails only beside an exception for every field, whose author has chosen what counts.
                 let _ = self.add(inside);
             }

@@ -55,9 +55,8 @@ pub fn below(spec: &Spec, field: &FieldSpec) -> Vec<FieldSpec> {
 
 /// Whether the first path is the second, or leads on from it.
 fn is_within(inner: &str, outer: &str) -> bool {
-    let (Ok(Pattern(inner)), Ok(Pattern(outer))) = (inner.parse(), outer.parse()) else {
-        return false;
-    };
-    let mut pairs = inner.iter().zip(&outer);
-    inner.len() >= outer.len() && pairs.all(|(a, b)| a.name() == b.name())
+    let [inner, outer] = [inner, outer].map(|it| it.parse::<Pattern>().ok());
+    inner
+        .zip(outer)
+        .is_some_and(|(inner, outer)| inner.below(&outer).is_some())
 }

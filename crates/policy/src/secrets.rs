@@ -9,8 +9,6 @@ use holdfast_facts::View;
 use super::field_policy::Fact;
 use super::{Expression, FieldPolicy};
 
-/// kubectl keeps a copy of the whole manifest here.
-
 /// What is secret in a resource, by its nature or by any of its policies.
 pub fn patterns<'a>(
     group: &str,
@@ -34,6 +32,7 @@ pub fn patterns<'a>(
         ]);
     }
     if !patterns.is_empty() {
+        // kubectl keeps a copy of the whole manifest there.
         let mut copy = Pattern::of_names(&["metadata", "annotations"]);
         copy.0.push(Segment::Key(LAST_APPLIED.into()));
         patterns.push(copy);

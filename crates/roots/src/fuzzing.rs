@@ -7,6 +7,7 @@ use holdfast_source::{Content, File, Tree};
 use serde_json::json;
 
 use super::flux::{self, Variable};
+use super::helm::assume::{self, Assumption};
 use super::helm::{Chart, Habits};
 use super::kustomize::{self, Manner};
 use super::locate::Trail;
@@ -62,6 +63,8 @@ pub fn kustomization(bytes: &[u8]) {
 /// Also reads the bytes as a template.
 pub fn chart_archive(bytes: &[u8]) {
     let content = Content::new(bytes);
+    let (holds, word) = (true, "word");
+    assume::rewrite(&content.text(), Assumption { holds, word });
     Habits::of(&Chart::of_archive(&content).unwrap_or_default(), &[content]);
 }
 

@@ -220,13 +220,8 @@ impl<'a> Cascade<'a> {
         };
         deletion.dry_run = self.request.dry_run;
         let verdict = |deletion: &Request, facts: &Facts| {
-            let (judge, mut verdict) = (
-                Judge {
-                    set: self.set,
-                    facts,
-                },
-                Decision::default(),
-            );
+            let (set, mut verdict) = (self.set, Decision::default());
+            let judge = Judge { set, facts };
             let policies = search.policies.iter();
             policies.for_each(|it| judge.deletion(it, deletion, Share::Everything, &mut verdict));
             verdict

@@ -3,13 +3,17 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use holdfast_core::{FieldPath, Identity, Step};
+use holdfast_core::{FieldPath, Identity, Object as _, Step};
 use holdfast_source::Content;
 
 use super::assume::{self, Assumption};
+use super::{Habits, twin};
 use crate::root::Object;
 use crate::tools::{Job, Tools};
 use crate::unknown::{self, has_stand_in};
+
+pub const CONSULTS_CLUSTER: &str =
+    "its template calls `lookup`, so the cluster may get something else";
 
 /// One of them takes another branch than the plain render, whichever that took.
 const ASSUMPTIONS: [Assumption; 2] = [
@@ -40,8 +44,20 @@ pub fn render(tools: &Tools, job: &Job) -> Option<Vec<(Job, Arc<str>)>> {
     ASSUMPTIONS.into_iter().map(render).collect()
 }
 
-/// Marks the fields that differ in some render. An object that is in all is certain in its other fields.
-pub fn mark_differences(objects: &mut [Object], renders: &[Vec<Object>]) {
+/// Adds the objects that exist only if `lookup` finds something, and marks what hangs on it.
+pub fn take_in(objects: &mut Vec<Object>, renders: &[Vec<Object>], habits: &Habits) {
+    let found = renders.iter().take(1).flatten();
+    let named = found.filter(|it| !has_stand_in(it.value().name()));
+    let more = twin::new_among(named.cloned(), objects, habits);
+    objects.extend(more.into_iter().map(|object| Object {
+        uncertain: Some(CONSULTS_CLUSTER),
+        ..object
+    }));
+    mark_differences(objects, renders);
+}
+
+/// An object that is in all renders is certain in the fields that differ in none.
+fn mark_differences(objects: &mut [Object], renders: &[Vec<Object>]) {
     let by_identity = |it| (Identity::of(Object::value(it)), it);
     let renders: Vec<HashMap<_, _>> = (renders.iter())
         .map(|objects| objects.iter().map(by_identity).collect())

@@ -1,19 +1,19 @@
 //! `helm template`, on a copy of the chart.
 
 mod archive;
-mod assume;
+pub mod assume;
 mod bystanders;
 mod chart;
 mod habits;
 mod lookup;
+mod post_render;
 mod syntax;
 mod twin;
 
-use std::collections::HashSet;
 use std::path::Path;
 use std::sync::{Arc, LazyLock};
 
-use holdfast_core::{FieldPath, Identity, KubeVersion, Loose, Object as _, Problem};
+use holdfast_core::{KubeVersion, Loose, Problem};
 use holdfast_source::Content;
 use holdfast_yaml as yaml;
 use regex::Regex;
@@ -24,21 +24,14 @@ use super::root::Object;
 use super::tools::{Clock, Job, Program, Tools};
 use super::unknown::{has_stand_in, pattern};
 use super::work::{Context, Work};
-use super::{flux, kustomize};
 pub use archive::unpack;
 pub use chart::{CHART_FILE, Chart};
 pub use habits::Habits;
-
-const CONSULTS_CLUSTER: &str = "its template calls `lookup`, so the cluster may get something else";
 
 const NEEDS_CLUSTER: &str =
     "its chart can't be rendered unless `lookup` finds something, so a first install may fail";
 
 const VARIES: &str = "its chart reads something that only the cluster knows";
-
-// Flux passes every release through kustomize, which is stricter than Helm.
-const REPEATED_KEY: &str = "Flux refuses a key that is given twice";
-const REPEATED_OBJECT: &str = "Flux refuses a release that has this object twice";
 
 #[derive(Clone)]
 pub struct Release {
@@ -141,18 +134,10 @@ impl Release {
         let others = |output: &str| self.objects(output, &habits, &mut Vec::new());
         if !assumed.is_empty() {
             let renders: Vec<_> = assumed.iter().map(|it| others(&it.1)).collect();
-            let named = renders[0]
-                .iter()
-                .filter(|it| !has_stand_in(it.value().name()));
-            let more = new_among(named.cloned(), &objects, &habits);
-            objects.extend(more.into_iter().map(|object| Object {
-                uncertain: Some(CONSULTS_CLUSTER),
-                ..object
-            }));
+            lookup::take_in(&mut objects, &renders, &habits);
             if let Some(first) = objects.first_mut().filter(|_| needs_cluster) {
                 first.warn(NEEDS_CLUSTER.into());
             }
-            lookup::mark_differences(&mut objects, &renders);
         }
         let later = (habits.asks_if_upgrade && self.is_installed).then(|| job.clone());
         let is_upgrade = habits.reads_history && self.is_installed;
@@ -168,9 +153,9 @@ impl Release {
             job.args.insert(1, "--is-upgrade".into());
             // It may fail for want of the old release, as with charts that ask for their passwords.
             let output = tools.run(&job).unwrap_or_default();
-            objects.extend(new_among(others(&output), &objects, &habits));
+            objects.extend(twin::new_among(others(&output), &objects, &habits));
         }
-        self.post_rendered(tools, objects)
+        post_render::run(tools, &self.afterwards, objects)
     }
 
     fn job(&self, habits: &Habits, is_partly_unknown: bool) -> Job {
@@ -273,58 +258,13 @@ impl Release {
                 let repeated: Vec<_> = document.repeated_keys().cloned().collect();
                 let mut object = Object::new(document.value, origin);
                 object.marks.outside_release = !source.contains("/templates/");
-                if !self.afterwards.is_null() && is_post_rendered(&object) {
-                    let known = repeated
-                        .into_iter()
-                        .filter(|it| !has_stand_in(&it.to_string()));
-                    object.refusals.extend(known.map(|it| (it, REPEATED_KEY)));
-                }
+                post_render::refuse_keys(&self.afterwards, &mut object, repeated);
                 object.marks.create_only = object.marks.outside_release && !self.updates_crds;
                 let consults = self.is_installed && habits.consult_cluster.contains(&path);
-                object.uncertain = consults.then_some(CONSULTS_CLUSTER);
+                object.uncertain = consults.then_some(lookup::CONSULTS_CLUSTER);
                 objects.push(object);
             }
         }
         objects
     }
-
-    fn post_rendered(&self, tools: &Tools, objects: Vec<Object>) -> Result<Vec<Object>> {
-        let (mut objects, mut apart): (Vec<_>, Vec<_>) =
-            objects.into_iter().partition(is_post_rendered);
-        let mut seen = HashSet::new();
-        for object in objects.iter_mut().filter(|_| !self.afterwards.is_null()) {
-            let value = object.value();
-            if !seen.insert((value.api_version().to_owned(), Identity::of(value))) {
-                let field = FieldPath::of_fields(&["metadata", "name"]);
-                object.refusals.push((field, REPEATED_OBJECT));
-            }
-        }
-        for renderer in self.afterwards["postRenderers"].items() {
-            if !objects.is_empty() && renderer["kustomize"].is_object() {
-                objects = kustomize::patch(tools, objects, &renderer["kustomize"])?;
-            }
-        }
-        flux::add_common_metadata(&mut objects, &self.afterwards);
-        apart.append(&mut objects);
-        Ok(apart)
-    }
-}
-
-fn is_post_rendered(object: &Object) -> bool {
-    !object.marks.outside_release && object.value().annotation("helm.sh/hook").is_none()
-}
-
-/// The objects of another render that `known` lacks.
-fn new_among(
-    others: impl IntoIterator<Item = Object>,
-    known: &[Object],
-    habits: &Habits,
-) -> Vec<Object> {
-    let known: HashSet<_> = known.iter().map(|it| Identity::of(it.value())).collect();
-    // What differs from run to run is not told apart here, so only a hook is sure to be new.
-    let is_steady = |it: &Object| {
-        !(habits.is_random || habits.reads_clock) || it.value().annotation("helm.sh/hook").is_some()
-    };
-    let is_new = |it: &Object| !known.contains(&Identity::of(it.value())) && is_steady(it);
-    others.into_iter().filter(is_new).collect()
 }

@@ -1,6 +1,6 @@
 //! A second render of one chart, in which all that is not known differs. So does what comes of it.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::LazyLock;
 
 use holdfast_core::{Identity, Object as _};
@@ -8,7 +8,7 @@ use holdfast_source::Content;
 use holdfast_yaml as yaml;
 use regex::{Captures, Regex};
 
-use super::Release;
+use super::{Habits, Release};
 use crate::root::Object;
 use crate::tools::{Clock, Job};
 use crate::unknown::{self, has_stand_in, pattern, with_other_values};
@@ -69,4 +69,19 @@ pub fn mark_differences(objects: &mut [Object], twins: &[Object], is_upgrade: bo
         object.marks.hook = value.name() != twin.value().name() && !has_stand_in(value.name());
         unknown::mark_differences(object, twin);
     }
+}
+
+/// The objects of another render that `known` lacks.
+pub fn new_among(
+    others: impl IntoIterator<Item = Object>,
+    known: &[Object],
+    habits: &Habits,
+) -> Vec<Object> {
+    let known: HashSet<_> = known.iter().map(|it| Identity::of(it.value())).collect();
+    // What differs from run to run is not told apart here, so only a hook is sure to be new.
+    let is_steady = |it: &Object| {
+        !(habits.is_random || habits.reads_clock) || it.value().annotation("helm.sh/hook").is_some()
+    };
+    let is_new = |it: &Object| !known.contains(&Identity::of(it.value())) && is_steady(it);
+    others.into_iter().filter(is_new).collect()
 }
