@@ -173,9 +173,9 @@ fn each_denial_and_exemption_is_one_log_line_and_no_secret_is_in_any_output() {
     site.write("policies/b.json", &secrets.to_string());
     let serve = site.serve(&POLICIES);
 
-    let secret = |value: &str| {
+    let secret = |value: &str, team: &str| {
         let annotations = json!({"kubectl.kubernetes.io/last-applied-configuration": value});
-        json!({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "s", "annotations": annotations}, "data": {"key": value}})
+        json!({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "s", "labels": {"team": team}, "annotations": annotations}, "data": {"key": value}})
     };
     let denied = update(json!({"key": "hunter1"}), json!({"key": "hunter2"}));
     let mut exempted = denied.clone();
@@ -183,7 +183,7 @@ fn each_denial_and_exemption_is_one_log_line_and_no_secret_is_in_any_output() {
     let answers = [
         denied,
         exempted,
-        review(Some(secret("hunter1")), secret("hunter2")),
+        review(Some(secret("hunter1", "a")), secret("hunter2", "b")),
     ]
     .map(|it| serve.validate(&it));
     assert_eq!(
