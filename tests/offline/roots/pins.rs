@@ -56,6 +56,34 @@ fn a_pin_that_moves_is_judged_by_what_it_named_and_names() {
 }
 
 #[test]
+fn a_pin_that_moves_shares_no_files_with_one_that_stays() {
+    // Either root may be read first.
+    for name in ["early", "tardy"] {
+        let repository = released(with_source("ref: {tag: v1.0.0}"));
+        let spec = format!("{{url: '{ORIGIN}', ref: {{tag: v1.0.0}}}}");
+        let ours = source("GitRepository", name, &spec);
+        let reader = kustomization(name, "./other").replacen(
+            "name: flux-system",
+            &format!("name: {name}"),
+            1,
+        );
+        repository
+            .add(&[
+                (
+                    &format!("cluster/{name}.yaml"),
+                    &format!("{ours}---\n{reader}"),
+                ),
+                ("other/db.yaml", &database("other", "x")),
+            ])
+            .commit();
+        repository.edit("cluster/shop.yaml", "v1.0.0", "v1.1.0");
+        repository.review(&[]).exits(0);
+        let done = repository.edit("other/db.yaml", ": x", ": y").review(&[]);
+        assert_eq!(done.exits(1).refusals(), ["other at other/db.yaml:6"]);
+    }
+}
+
+#[test]
 fn a_commit_is_a_pin_too() {
     let repository = released(with_source("ref: {tag: v1.0.0}"));
     for (tag, status) in [("v1.1.0", 0), ("v2.0.0", 1)] {

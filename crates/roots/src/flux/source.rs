@@ -135,9 +135,11 @@ impl Reader<'_> {
             false => return None,
         };
         let tree = (pin.as_ref()).map_or(&context.tree, |it| context.tree_at(it, from));
+        // Of two roots that name one revision, only one whose pin moves reads it.
+        let read = pin.filter(|_| !Arc::ptr_eq(tree, &context.tree));
         let ignore = spec["ignore"].text();
         Some(Ok(match spec["include"].items() {
-            [] => (sources.views).get((pin, ignore.into()), || unignored(tree, ignore)),
+            [] => (sources.views).get((read, ignore.into()), || unignored(tree, ignore)),
             _ => unignored(&self.with_included(tree, reference, spec), ignore),
         }))
     }
